@@ -1,0 +1,15 @@
+"""The hot primitives under clumpd's algorithms, on CUDA and on NumPy."""
+
+from clumpd_kernels.backend import Array, Backend, Edges, MatrixLinkage, Neighbours
+from clumpd_kernels.choice import BackendName, BackendUnavailable, choose_backend
+
+__all__ = [
+    "Array",
+    "Backend",
+    "BackendName",
+    "BackendUnavailable",
+    "Edges",
+    "MatrixLinkage",
+    "Neighbours",
+    "choose_backend",
+]

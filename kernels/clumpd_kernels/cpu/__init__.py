@@ -1,0 +1,33 @@
+"""The primitives on NumPy and SciPy."""
+
+from types import ModuleType
+from typing import Literal
+
+import numpy as np
+import psutil
+
+from clumpd_kernels.backend import Array
+from clumpd_kernels.cpu import centres, distances, forest, index, matrix, sums, threads
+
+
+class NumpyBackend:
+    name: Literal["cuda", "numpy"] = "numpy"
+    xp: ModuleType = np
+
+    magnitudes = staticmethod(sums.magnitudes)
+    squared_distances = staticmethod(distances.squared_distances)
+    squared_errors = staticmethod(distances.squared_errors)
+    centre_search = staticmethod(centres.CentreSearch)
+    cluster_sums = staticmethod(sums.ClusterSums)
+    index = staticmethod(index.Index)
+    distance_matrix = staticmethod(matrix.DistanceMatrix)
+    components = staticmethod(forest.components)
+
+    def __init__(self) -> None:
+        self.device = f"CPU, {threads.count()} threads"
+
+    def to_host(self, array: Array) -> Array:
+        return array
+
+    def free_bytes(self) -> int:
+        return psutil.virtual_memory().available

@@ -1,0 +1,58 @@
+"""The exact squared distance: float64 differences, squared and summed in column order."""
+
+import numpy as np
+
+from clumpd_kernels.backend import Array
+from clumpd_kernels.cpu.threads import map_blocks, rows_per_block
+
+_FEW_PAIRS = 256
+
+
+def sum_of_squares(differences: Array) -> Array:
+    """Along the last axis, overwriting the argument. `sum` and `einsum` pick their own order."""
+    squares = np.square(differences, out=differences)
+    if squares[..., 0].size < _FEW_PAIRS:
+        return np.cumsum(squares, axis=-1)[..., -1]
+    total: Array = squares[..., 0].copy()
+    for column in range(1, squares.shape[-1]):
+        total += squares[..., column]
+    return total
+
+
+def squared_pairs(a: Array, i: Array, b: Array, j: Array) -> Array:
+    """From each a[i] to its b[j]."""
+    out = np.empty(len(i))
+
+    def work(block: slice) -> None:
+        ends = a.take(i[block], axis=0), b.take(j[block], axis=0)
+        out[block] = sum_of_squares(np.subtract(*ends, dtype=np.float64))
+
+    map_blocks(work, len(i), rows_per_block(a.shape[1]))
+    return out
+
+
+def squared_errors(points: Array, centres: Array, labels: Array) -> Array:
+    return squared_pairs(points, np.arange(len(points)), centres, labels)
+
+
+def squared_blocks(a: Array, b: Array, out: Array | None = None) -> Array:
+    """Between points whose columns lie along the first axis; the other axes broadcast."""
+    total: Array = np.subtract(a[0], b[0], out=out)
+    total *= total
+    term = np.empty(total.shape)
+    for column in range(1, len(a)):
+        np.subtract(a[column], b[column], out=term)
+        term *= term
+        total += term
+    return total
+
+
+def squared_distances(a: Array, b: Array) -> Array:
+    out = np.empty((len(a), len(b)))
+    left, right = (np.ascontiguousarray(points.T, dtype=np.float64) for points in (a, b))
+
+    def work(block: slice) -> None:
+        squared_blocks(left[:, block, None], right, out=out[block])
+
+    map_blocks(work, len(a), rows_per_block(2 * len(b)))
+    return out

@@ -1,0 +1,26 @@
+"""Union-find in array operations."""
+
+import numpy as np
+
+from clumpd_kernels.backend import Array
+
+
+def unite(root: Array, a: Array, b: Array) -> None:
+    """Join each a[i] with b[i]. Before and after, root[x] is the lowest node of x's set."""
+    while True:
+        a, b = root.take(a), root.take(b)
+        apart = np.flatnonzero(a != b)
+        if not len(apart):
+            return
+        a, b = a.take(apart), b.take(apart)
+        np.minimum.at(root, np.maximum(a, b), np.minimum(a, b))
+        deep = np.flatnonzero(root.take(root) != root)
+        while len(deep):
+            root[deep] = above = root.take(root.take(deep))
+            deep = deep[root.take(above) != above]
+
+
+def components(n_nodes: int, a: Array, b: Array) -> Array:
+    root = np.arange(n_nodes)
+    unite(root, a, b)
+    return root.astype(np.int32)

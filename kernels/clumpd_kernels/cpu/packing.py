@@ -1,0 +1,42 @@
+"""Points in float32, laid out so that one matrix product gives a screen's lower bounds."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clumpd_kernels.backend import Array
+from clumpd_kernels.cpu.threads import map_blocks, rows_per_block
+from clumpd_kernels.screen import Frame, Precision
+
+
+class Packed(NamedTuple):
+    rows: Array
+    """[u, |u|² − margin, 1] for each point."""
+    margin: Array
+    """Infinite for a clipped point."""
+
+
+def pack(points: Array, frame: Frame) -> Packed:
+    n, width = points.shape
+    relative, absolute, ceiling = Precision.single(width)
+    packed = Packed(np.empty((n, width + 2), np.float32), np.empty(n, np.float32))
+
+    def work(block: slice) -> None:
+        placed = points[block] - frame.origin
+        placed *= frame.scale
+        np.clip(placed, -ceiling, ceiling, out=placed)
+        norm = np.einsum("ij,ij->i", placed, placed)
+        margin = relative * norm + absolute
+        rows = packed.rows[block]
+        rows[:, :width], rows[:, width], rows[:, width + 1] = placed, norm - margin, 1
+        packed.margin[block] = np.where(norm < ceiling**2, margin, np.inf)
+
+    map_blocks(work, n, rows_per_block(width + 2))
+    return packed
+
+
+def opposite(rows: Array) -> Array:
+    """[−2v, 1, |v|² − margin], whose dot product with a packed row is the lower bound."""
+    other: Array = rows * -2
+    other[..., -2], other[..., -1] = 1, rows[..., -2]
+    return other

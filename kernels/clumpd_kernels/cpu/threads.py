@@ -1,0 +1,71 @@
+"""Cache-sized blocks of work on a thread pool. NumPy releases the GIL inside each."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+
+BLOCK_CELLS = 2**17
+"""The cells in a block's working arrays: about a core's own cache."""
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.blas = ThreadpoolController().select(user_api="blas")
+        # BLAS has already weighed the CPU affinity and OMP_NUM_THREADS.
+        self.size: int = min(
+            (library["num_threads"] for library in self.blas.info()), default=os.cpu_count() or 1
+        )
+        self.helpers = ThreadPoolExecutor(self.size, thread_name_prefix="clumpd")
+        self.busy = threading.Lock()
+
+
+_pool = cache(_Pool)
+os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def count() -> int:
+    return _pool().size
+
+
+def rows_per_block(cells_per_row: int) -> int:
+    return max(1, BLOCK_CELLS // cells_per_row)
+
+
+def map_blocks(work: Callable[[slice], T], length: int, step: int) -> list[T]:
+    """`work` on each slice of `step` items, with the results in order.
+
+    A call made while the pool is busy, such as one from inside `work`, runs on its own thread.
+    """
+    blocks = [slice(start, min(start + step, length)) for start in range(0, length, step)]
+    pool = _pool()
+    if len(blocks) < 2 or not pool.busy.acquire(blocking=False):
+        return [work(block) for block in blocks]
+    results: dict[int, T] = {}
+    pending = iter(range(len(blocks)))
+
+    def drain() -> None:
+        try:
+            for number in pending:
+                results[number] = work(blocks[number])
+        finally:
+            list(pending)  # After a failure, leave the other threads nothing to start.
+
+    try:
+        with pool.blas.limit(limits=1):
+            helpers = [pool.helpers.submit(drain) for _ in range(min(pool.size, len(blocks)) - 1)]
+            try:
+                drain()
+            finally:
+                wait(helpers)
+    finally:
+        pool.busy.release()
+    for helper in helpers:
+        helper.result()
+    return [results[number] for number in range(len(blocks))]

@@ -1,0 +1,35 @@
+"""The primitives as CuPy raw kernels."""
+
+from functools import partial
+from types import ModuleType
+from typing import Literal
+
+from clumpd_kernels.backend import Array
+from clumpd_kernels.cuda import centres, distances, forest, index, matrix, sums
+from clumpd_kernels.cuda.launch import Gpu, Sizes
+
+
+class CudaBackend:
+    name: Literal["cuda", "numpy"] = "cuda"
+
+    def __init__(self, cupy: ModuleType, sizes: Sizes | None = None) -> None:
+        runtime = cupy.cuda.runtime
+        self.device: str = runtime.getDeviceProperties(runtime.getDevice())["name"].decode()
+        self.xp = cupy
+        self.gpu = gpu = Gpu(cupy, sizes or Sizes())
+        self.magnitudes = partial(sums.magnitudes, gpu)
+        self.squared_distances = partial(distances.all_distances, gpu, root=False)
+        self.squared_errors = partial(distances.squared_errors, gpu)
+        self.centre_search = partial(centres.CentreSearch, gpu)
+        self.cluster_sums = partial(sums.ClusterSums, gpu)
+        self.index = partial(index.Index, gpu)
+        self.distance_matrix = partial(matrix.DistanceMatrix, gpu)
+        self.components = partial(forest.components, gpu)
+
+    def to_host(self, array: Array) -> Array:
+        host: Array = self.xp.asnumpy(array)
+        return host
+
+    def free_bytes(self) -> int:
+        free, _ = self.xp.cuda.runtime.memGetInfo()
+        return int(free + self.xp.get_default_memory_pool().free_bytes())

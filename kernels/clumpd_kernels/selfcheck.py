@@ -1,0 +1,63 @@
+"""Runs every primitive, in each of its compiled forms, and compares the answers with NumPy's."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from clumpd_kernels.backend import Array, Backend
+from clumpd_kernels.cpu import NumpyBackend
+from clumpd_kernels.cuda.launch import NARROW_WIDTHS
+
+_ROWS = 300
+_WIDE = 40
+
+
+class SelfCheckFailed(Exception):
+    pass
+
+
+def self_check(backend: Backend) -> None:
+    """On CUDA this also compiles every kernel, so that no request waits for the compiler."""
+    for width in *NARROW_WIDTHS, _WIDE:
+        for dtype in np.float32, np.float64:
+            # Whole numbers tie often, and the offset is more than a screen can resolve.
+            points = (np.random.default_rng(width).integers(0, 20, (_ROWS, width)) + 1e4).astype(dtype)
+            answers = zip(_answers(backend, points), _answers(NumpyBackend(), points), strict=True)
+            for (name, found), (_, expected) in answers:
+                if not np.array_equal(backend.to_host(found), expected):
+                    raise SelfCheckFailed(
+                        f"{name} on {width} {points.dtype} columns differs from NumPy's"
+                    )
+
+
+def _answers(backend: Backend, host_points: Array) -> Iterator[tuple[str, Array]]:
+    xp = backend.xp
+    points = xp.asarray(host_points)
+    rows = xp.arange(_ROWS, dtype=np.int32)
+    yield "magnitudes", xp.asarray(backend.magnitudes(points))
+    yield "squared_distances", (squared := backend.squared_distances(points[:9], points))
+
+    centres = points[::2].astype(np.float64) + 0.5
+    yield "nearest centre", (labels := backend.centre_search(points).nearest(centres))
+    yield "squared_errors", backend.squared_errors(points, centres, labels)
+    sums = backend.cluster_sums(points, len(centres))
+    sums.assign(rows % 7)
+    sums.assign(labels)
+    yield "sizes", sums.sizes()
+    yield "means", sums.means()
+
+    index = backend.index(points)
+    eps = float(np.sqrt(np.median(np.sort(backend.to_host(squared))[:, 4])))
+    yield "dense", (dense := index.dense(eps, 5))
+    groups = index.link(eps, dense)
+    yield "link", groups[:, None] == groups
+    yield "nearest_member", index.nearest_member(eps, dense)
+    yield "shortest_exits", xp.stack(exits := index.shortest_exits(rows // 3, _ROWS // 3))
+    yield "components", backend.components(_ROWS, exits.a, exits.b)
+
+    if points.dtype == np.float64:
+        yield "nearest_clusters", xp.stack(index.nearest_clusters(rows % 5 + 1, rows[::3]))
+    for linkage in "complete", "average":
+        matrix = backend.distance_matrix(points[:60], linkage)
+        matrix.merge(rows[:60], rows[:60] + 1, rows[:20], rows[40:60])
+        yield linkage, xp.stack(matrix.nearest(rows[:40], rows[:40]))
