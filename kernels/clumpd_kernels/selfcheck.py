@@ -21,7 +21,9 @@ def self_check(backend: Backend) -> None:
     for width in *NARROW_WIDTHS, _WIDE:
         for dtype in np.float32, np.float64:
             # Whole numbers tie often, and the offset is more than a screen can resolve.
-            points = (np.random.default_rng(width).integers(0, 20, (_ROWS, width)) + 1e4).astype(dtype)
+            points = (np.random.default_rng(width).integers(0, 20, (_ROWS, width)) + 1e4).astype(
+                dtype
+            )
             answers = zip(_answers(backend, points), _answers(NumpyBackend(), points), strict=True)
             for (name, found), (_, expected) in answers:
                 if not np.array_equal(backend.to_host(found), expected):

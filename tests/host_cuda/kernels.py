@@ -33,7 +33,9 @@ class KernelFault(Exception):
 def _library(source, flags, mode=ctypes.RTLD_LOCAL):
     folders = [Path(flag[2:]) for flag in (*FLAGS, *flags) if flag.startswith("-I")]
     headers = [path.read_text() for folder in folders for path in sorted(folder.glob("*.[ch]pp"))]
-    path = CACHE / f"{hashlib.sha256(repr((source, FLAGS, flags, headers)).encode()).hexdigest()}.so"
+    path = (
+        CACHE / f"{hashlib.sha256(repr((source, FLAGS, flags, headers)).encode()).hexdigest()}.so"
+    )
     if not path.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
@@ -59,7 +61,9 @@ class RawModule:
     def get_function(self, name):
         assert name in self.names
         _load_scheduler()
-        source = f'#include "ptx_twins.hpp"\n{self.code}\n#define KERNEL {name}\n#include "entry.hpp"'
+        source = (
+            f'#include "ptx_twins.hpp"\n{self.code}\n#define KERNEL {name}\n#include "entry.hpp"'
+        )
         passed_on = [option for option in self.options if option[:2] in ("-D", "-I")]
         library = _library(source, ("-O1", *STRICT, *passed_on))
         RawModule.launched.add((self.code, self.options, name))

@@ -53,16 +53,13 @@ class Index:
         member = members[tree.row]
         bound = np.where(member, -np.inf, squared_limit(eps))
         least = np.full(len(member), eps)
-        seeker = target = np.empty(0, np.intp)
-        distance = np.empty(0)
+        kept: list[Array] = [np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0)]
         for found in self._contenders(self._groups(member), np.arange(len(member)), bound):
             np.minimum.at(least, found[0], found[2])
-            seeker, target, distance = map(
-                np.concatenate, zip((seeker, target, distance), found, strict=True)
-            )
-            level = distance == least[seeker]
-            seeker, target, distance = seeker[level], target[level], distance[level]
-        return self._first_by_coordinates(tree.row[seeker], tree.row[target])
+            kept = [np.concatenate(parts) for parts in zip(kept, found, strict=True)]
+            level = kept[2] == least[kept[0]]
+            kept = [column[level] for column in kept]
+        return self._first_by_coordinates(tree.row[kept[0]], tree.row[kept[1]])
 
     def shortest_exits(self, component: Array, n_components: int) -> Edges:
         row = self._leaves.tree.row

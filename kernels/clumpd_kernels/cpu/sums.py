@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from clumpd_kernels.backend import Array, Magnitudes
-from clumpd_kernels.cpu.threads import BLOCK_CELLS, map_blocks, rows_per_block
+from clumpd_kernels.cpu.threads import map_blocks, rows_per_block
 from clumpd_kernels.digits import Digits
 
 
@@ -21,7 +21,7 @@ def magnitudes(points: Array) -> Magnitudes:
         bits -= 1
         return bits.min(), largest
 
-    lows, highs = np.array(map_blocks(work, len(cells), BLOCK_CELLS), whole).T
+    lows, highs = np.array(map_blocks(work, len(cells), rows_per_block(1)), whole).T
     ends = np.concatenate([lows.min(keepdims=True) + 1, highs.max(keepdims=True)])
     return Magnitudes(*ends.view(cells.dtype).tolist())
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from clumpd_kernels.backend import Array
 from clumpd_kernels.cpu.leaves import Leaves
-from clumpd_kernels.cpu.threads import BLOCK_CELLS, map_blocks
+from clumpd_kernels.cpu.threads import map_blocks, rows_per_block
 
 ABSENT = -1
 """The group of a position that takes no part."""
@@ -105,9 +105,11 @@ class _Snapshot:
         least, greatest = self._least_group[level], self._greatest_group[level]
         top_a, top_b = greatest.take(a), greatest.take(b)
         mixed = np.minimum(least.take(a), least.take(b)).view(np.int32) < np.maximum(top_a, top_b)
-        reach = self._node_reach
-        if not isinstance(reach, float):
-            reach = np.maximum(reach[level].take(a), reach[level].take(b))
+        reach: Array | float
+        if isinstance(by_node := self._node_reach, float):
+            reach = by_node
+        else:
+            reach = np.maximum(by_node[level].take(a), by_node[level].take(b))
         meet: Array = mixed & (np.minimum(top_a, top_b) != ABSENT) & (gap <= reach)
         return meet
 
@@ -115,9 +117,10 @@ class _Snapshot:
         tree = self._leaves.tree
         meet = self.may_meet(tree.depth, a, b, np.zeros(len(a)))
         a, b = a[meet], b[meet]
-        cells = BLOCK_CELLS * 8 // np.dtype(self._leaves.dtype).itemsize
-        step = max(1, cells // tree.leaf_size**2)
-        if parts := map_blocks(lambda block: digest(*self._pairs(a[block], b[block])), len(a), step):
+        step = rows_per_block(max(1, tree.leaf_size**2 * self._reach.itemsize // 8))
+        if parts := map_blocks(
+            lambda block: digest(*self._pairs(a[block], b[block])), len(a), step
+        ):
             yield [np.concatenate(column) for column in zip(*parts, strict=True)]
 
     def _pairs(self, a: Array, b: Array) -> tuple[Array, Array, Array]:

@@ -11,7 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 
-BLOCK_CELLS = 2**17
+_BLOCK_CELLS = 2**17
 """The cells in a block's working arrays: about a core's own cache."""
 
 
@@ -35,7 +35,7 @@ def count() -> int:
 
 
 def rows_per_block(cells_per_row: int) -> int:
-    return max(1, BLOCK_CELLS // cells_per_row)
+    return max(1, _BLOCK_CELLS // cells_per_row)
 
 
 def map_blocks(work: Callable[[slice], T], length: int, step: int) -> list[T]:

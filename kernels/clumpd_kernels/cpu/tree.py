@@ -1,11 +1,12 @@
 """A complete, balanced k-d tree, held as an order of the points and one array of boxes a level."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from clumpd_kernels.backend import Array
-from clumpd_kernels.cpu.threads import BLOCK_CELLS, map_blocks
+from clumpd_kernels.cpu.threads import map_blocks, rows_per_block
 
 _SPLIT_SAMPLE = 16
 
@@ -62,7 +63,8 @@ def _kd_order(points: Array, rows: Array, depth: int) -> Array:
     width = points.shape[1]
     cells = points.reshape(-1)
 
-    def split(nodes: Array) -> None:
+    def split(level: Array, block: slice) -> None:
+        nodes = level[block]
         size = nodes.shape[1]
         sample = points.take(nodes[:, :: math.ceil(size / _SPLIT_SAMPLE)].T, axis=0)
         column = np.ptp(sample, axis=0).argmax(axis=1)
@@ -70,8 +72,7 @@ def _kd_order(points: Array, rows: Array, depth: int) -> Array:
         order += np.arange(0, nodes.size, size)[:, None]
         nodes[:] = nodes.reshape(-1).take(order)
 
-    for level in range(depth):
-        nodes = rows.reshape(2**level, -1)
-        step = max(1, BLOCK_CELLS // nodes.shape[1])
-        map_blocks(lambda block, nodes=nodes: split(nodes[block]), len(nodes), step)  # type: ignore[misc]
+    for height in range(depth):
+        level = rows.reshape(2**height, -1)
+        map_blocks(partial(split, level), len(level), rows_per_block(level.shape[1]))
     return rows

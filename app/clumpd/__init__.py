@@ -1,0 +1,12 @@
+"""Exact clustering on CUDA or NumPy. The HTTP service is `clumpd serve`."""
+
+from clumpd.algorithms import AGGLOMERATIVE, DBSCAN, KMEANS
+from clumpd.errors import ClumpdError
+from clumpd.functions import as_function
+from clumpd_kernels import BackendUnavailable
+
+kmeans = as_function(KMEANS)
+dbscan = as_function(DBSCAN)
+agglomerative = as_function(AGGLOMERATIVE)
+
+__all__ = ["BackendUnavailable", "ClumpdError", "agglomerative", "dbscan", "kmeans"]

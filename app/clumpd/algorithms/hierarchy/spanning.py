@@ -1,0 +1,21 @@
+"""The minimum spanning tree, whose edges are single linkage's merges."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from clumpd_kernels import Array, Backend, Edges
+
+
+def spanning_tree(points: Array, backend: Backend) -> Iterator[Edges]:
+    """Borůvka: each component takes its shortest outgoing edge, so rounds are at most log2(n)."""
+    xp, index = backend.xp, backend.index(points)
+    component = own = xp.arange(len(points), dtype=np.int32)
+    while len(own) > 1:
+        a, b, length = index.shortest_exits(component, len(own))
+        other = component[a] - own + component[b]
+        once = (other[other] != own) | (own < other)  # Two components may take the same edge.
+        yield Edges(a[once], b[once], length[once])
+        root = backend.components(len(own), own, other)
+        number = xp.cumsum(root == own).astype(np.int32) - 1
+        component, own = number[root][component], own[: int(number[-1]) + 1]

@@ -1,0 +1,1 @@
+"""HTTP alone: routes, errors, access and limits."""

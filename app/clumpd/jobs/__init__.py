@@ -1,0 +1,1 @@
+"""Running a request: reading it, clustering it, and the processes that do so."""

@@ -1,0 +1,1 @@
+"""What a clustering returns, and how it is summarised and encoded."""

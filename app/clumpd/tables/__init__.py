@@ -1,0 +1,42 @@
+"""From bytes to a table, and from a table to the matrix that is clustered."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from clumpd.errors import UnsupportedFormat
+from clumpd.limits import MAX_CELLS
+from clumpd.tables import arrow, json, parquet, rows
+from clumpd.tables.features import Features
+
+__all__ = ["Features", "features_of", "is_on_device", "read_table"]
+
+
+def read_table(content: memoryview) -> tuple[Any, list[tuple[str, Any]]]:
+    """The table in an upload, and any parameters beside it. The content tells the format."""
+    if content[:4] == parquet.MAGIC:
+        return parquet.open_file(content), []
+    if json.OPENING.match(content):
+        return json.read(content)
+    raise UnsupportedFormat(
+        "unsupported_format",
+        'The table is neither Parquet nor JSON. Send a Parquet file, or {"data": [[1, 2], [3, 4]]} '
+        "as UTF-8, uncompressed. With curl, a file's name needs an @ before it.",
+    )
+
+
+def is_on_device(table: Any) -> bool:
+    return hasattr(table, "__cuda_array_interface__")
+
+
+def features_of(table: Any, columns: list[str] | None, max_cells: int = MAX_CELLS) -> Features:
+    if isinstance(table, pq.ParquetFile):
+        return parquet.features(table, columns, max_cells)
+    if isinstance(table, list | tuple):
+        return rows.from_lists(table, columns, max_cells)
+    if hasattr(table, "columns") or hasattr(table, "schema"):
+        return arrow.from_table(table, columns, max_cells)
+    return rows.from_array(
+        table if is_on_device(table) else np.asanyarray(table), columns, max_cells
+    )

@@ -1,0 +1,101 @@
+"""Tables with named, typed columns."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clumpd.errors import InvalidInput, counted, listed, quoted, shortened
+from clumpd.tables.features import Features, check_choice, check_size, others
+from clumpd_kernels import Array
+
+_BLOCK_ROWS = 4096
+
+
+def from_table(source: Any, columns: list[str] | None, max_cells: int) -> Features:
+    try:
+        table = pa.table(source)
+    except (pa.ArrowException, TypeError, ValueError) as error:
+        detail = f"The data is not a table that Arrow can hold: {shortened(error, 300)}"
+        raise InvalidInput("not_a_table", detail) from None
+    return features(table, choose(table.schema, columns), table.column_names, max_cells)
+
+
+def choose(schema: pa.Schema, columns: list[str] | None) -> list[str]:
+    """By default a lone vector column, or else the numeric columns less a saved pandas index."""
+    if columns is None:
+        index = (schema.pandas_metadata or {}).get("index_columns", [])
+        fields = [field for field in schema if field.name not in index]
+        vectors = [field.name for field in fields if is_vector(field.type)]
+        numbers = [field.name for field in fields if _is_number(field.type)]
+        columns = vectors if len(vectors) == 1 else numbers
+        if vectors and not columns:
+            detail = f'There are several vector columns: {listed(vectors)}. Choose with "columns".'
+            raise InvalidInput("no_numeric_column", detail)
+        if not columns:
+            names = f" The columns are {listed(schema.names)}." if schema.names else ""
+            raise InvalidInput("no_numeric_column", f"No column holds numbers to cluster.{names}")
+    check_choice(columns, schema.names)
+    for name in columns:
+        if not (_is_number(kind := schema.field(name).type) or is_vector(kind)):
+            detail = f"Column {quoted(name)} holds {shortened(kind)}, not numbers."
+            raise InvalidInput("not_a_number", detail)
+    return columns
+
+
+def features(table: pa.Table, chosen: list[str], names: list[str], max_cells: int) -> Features:
+    n = table.num_rows
+    check_size(n, len(chosen), max_cells)
+    widths = [_width(table[name], name) for name in chosen]
+    check_size(n, sum(widths), max_cells)
+    parts = [_numbers(table[name]).reshape(n, -1) for name in chosen]
+    if len(parts) == 1:
+        values = parts[0]
+    else:
+        values = np.empty((n, sum(widths)), np.result_type(*{part.dtype for part in parts}))
+        for start in range(0, n, _BLOCK_ROWS):  # In blocks, so that the transpose stays in cache.
+            rows = slice(start, start + _BLOCK_ROWS)
+            np.concatenate([part[rows] for part in parts], axis=1, out=values[rows])
+    return Features(values, chosen, others(names, chosen), widths)
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return bool(
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    )
+
+
+def is_vector(kind: pa.DataType) -> bool:
+    is_list = isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+    return is_list and _is_number(kind.value_type)
+
+
+def _width(column: pa.ChunkedArray, name: str) -> int:
+    if not is_vector(column.type):
+        return 1
+    lengths = pc.list_value_length(column).fill_null(0).to_numpy()
+    if not lengths.all():
+        detail = f"Column {quoted(name)} has no vector in row {lengths.argmin()}. Drop such rows."
+        raise InvalidInput("missing_value", detail)
+    if row := int((lengths != lengths[0]).argmax()):
+        raise InvalidInput(
+            "ragged_rows",
+            f"Column {quoted(name)} has {counted(lengths[row], 'value')} in row {row}, "
+            f"but {lengths[0]:,} in row 0.",
+        )
+    return int(lengths[0])
+
+
+def _numbers(column: pa.ChunkedArray) -> Array:
+    """Flat, with NaN for null."""
+    if is_vector(column.type):
+        column = pc.list_flatten(column)
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_decimal(column.type):
+        column = column.cast(pa.large_string())  # The direct cast can miss the nearest float64.
+    single = column.type in (pa.float16(), pa.float32())
+    numbers: Array = column.cast(pa.float32() if single else pa.float64(), safe=False).to_numpy()
+    return numbers

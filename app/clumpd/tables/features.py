@@ -1,0 +1,73 @@
+"""The matrix that is clustered: which columns make it, and how large it may be."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import psutil
+
+from clumpd.errors import InvalidInput, TooLarge, counted, listed, quoted, suggestion
+from clumpd.limits import MAX_COLUMNS, MAX_ROWS
+from clumpd_kernels import Array
+
+_BYTES_PER_CELL = 24
+"""As decoded, as a feature, and in a backend's own copy."""
+
+_ALWAYS_FITS_CELLS = 2**20
+
+
+@dataclass(frozen=True)
+class Features:
+    values: Array
+    """C-contiguous, float32 or float64."""
+    columns: list[str]
+    ignored_columns: list[str]
+    widths: list[int]
+    """How many features each column gives: more than one for a vector."""
+
+    def column_of(self, feature: int) -> str:
+        for name, width in zip(self.columns, self.widths, strict=True):
+            if feature < width:
+                return name
+            feature -= width
+        raise IndexError(feature)
+
+
+def others(names: list[str], chosen: list[str]) -> list[str]:
+    used = set(chosen)
+    return [name for name in names if name not in used]
+
+
+def check_choice(chosen: list[str], names: list[str]) -> None:
+    """Each chosen name must pick exactly one of the table's columns, once."""
+    if not chosen:
+        raise InvalidInput("invalid_parameter", 'Parameter "columns" names no column.')
+    in_table = Counter(names)
+    for name, times in Counter(chosen).items():
+        if not in_table[name]:
+            raise InvalidInput(
+                "unknown_column",
+                f"There is no column {quoted(name)}.{suggestion(name, names[:10_000])} "
+                f"The columns are {listed(names)}.",
+            )
+        if max(times, in_table[name]) > 1:
+            where = "the table" if in_table[name] > 1 else '"columns"'
+            raise InvalidInput("repeated_column", f"Column {quoted(name)} is in {where} twice.")
+
+
+def check_size(n_rows: int, width: int, max_cells: int) -> None:
+    """To be called before the matrix is made."""
+    if not n_rows or not width:
+        raise InvalidInput("empty_table", f"The table has no {'columns' if n_rows else 'rows'}.")
+    shape = f"The table has {counted(n_rows, 'row')} of {counted(width, 'feature')}"
+    cells = n_rows * width
+    if n_rows > MAX_ROWS or width > MAX_COLUMNS:
+        limits = f"{MAX_ROWS:,} rows and {MAX_COLUMNS:,} features"
+        raise TooLarge("too_many_cells", f"{shape}; the limits are {limits}.")
+    if cells > max_cells:
+        raise TooLarge("too_many_cells", f"{shape}; the limit is {counted(max_cells, 'cell')}.")
+    if cells > _ALWAYS_FITS_CELLS:
+        most = psutil.virtual_memory().available // _BYTES_PER_CELL // width
+        if n_rows > most:
+            raise TooLarge(
+                "not_enough_memory", f"{shape}; about {most:,} rows would fit in memory."
+            )

@@ -1,0 +1,90 @@
+"""Tables whose columns have no names but their numbers: arrays, and lists of rows."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from clumpd.errors import InvalidInput, counted, quoted, shortened
+from clumpd.tables.features import Features, check_choice, check_size, others
+from clumpd_kernels import Array
+
+_SEQUENCES = list, tuple, np.ndarray
+_SHAPE = "Send rows as arrays of numbers, like [[1, 2], [3, 4]]."
+
+
+def from_array(array: Array, columns: list[str] | None, max_cells: int) -> Features:
+    """A flat array is one column. float32 is kept; any other number becomes float64."""
+    if array.ndim not in (1, 2):
+        raise InvalidInput("not_a_table", f"The data has {array.ndim} dimensions. {_SHAPE}")
+    if array.dtype.kind not in "biuf":
+        return from_lists(array.tolist(), columns, max_cells)
+    array = array[:, None] if array.ndim == 1 else array
+    chosen, ignored = _choose(len(array), array.shape[1], columns, max_cells)
+    if columns:
+        array = array[:, list(map(int, chosen))]
+    dtype = np.float32 if array.dtype.kind == "f" and array.itemsize <= 4 else np.float64
+    values = array.astype(dtype, order="C", copy=False)
+    if isinstance(values, np.ndarray):
+        values = np.asarray(np.ma.filled(values, np.nan))
+    return Features(values, chosen, ignored, [1] * len(chosen))
+
+
+def from_lists(rows: Sequence[Any], columns: list[str] | None, max_cells: int) -> Features:
+    """Cell by cell, so that a fault has a row and a column. Clean JSON never comes this way."""
+    flat = bool(rows) and not isinstance(rows[0], (*_SEQUENCES, dict))
+    if flat:
+        rows = [[cell] for cell in rows]
+    for number, row in enumerate(rows):
+        if not isinstance(row, _SEQUENCES):
+            raise InvalidInput("not_a_table", f"Row {number} is {_described(row)}. {_SHAPE}")
+        if len(row) != len(rows[0]):
+            raise InvalidInput(
+                "ragged_rows",
+                f"Row {number} has {counted(len(row), 'value')}, but row 0 has {len(rows[0]):,}.",
+            )
+    chosen, ignored = _choose(len(rows), len(rows[0]) if rows else 0, columns, max_cells)
+    places = list(map(int, chosen))
+    cells = (
+        cell if type(cell := row[place]) is float else _number(cell, number, place)
+        for number, row in enumerate(rows)
+        for place in places
+    )
+    values = np.fromiter(cells, np.float64, len(rows) * len(places)).reshape(len(rows), -1)
+    return Features(values, chosen, ignored, [1] * len(chosen))
+
+
+def _choose(
+    n_rows: int, width: int, columns: list[str] | None, max_cells: int
+) -> tuple[list[str], list[str]]:
+    check_size(n_rows, width, max_cells)
+    names = list(map(str, range(width)))
+    if columns is None:
+        return names, []
+    check_choice(columns, names)
+    return columns, others(names, columns)
+
+
+def _number(cell: Any, row: int, column: int) -> float:
+    if cell is None:
+        return math.nan
+    if isinstance(cell, bool) or not isinstance(cell, Real):
+        raise InvalidInput(
+            "not_a_number", f'Column "{column}" has {_described(cell)} in row {row}, not a number.'
+        )
+    try:
+        return float(cell)
+    except OverflowError:
+        return math.inf
+
+
+def _described(value: Any) -> str:
+    if isinstance(value, str):
+        return f"the text {quoted(value)}"
+    if isinstance(value, (*_SEQUENCES, dict)):
+        return "an object" if isinstance(value, dict) else "a list"
+    if value is None or isinstance(value, bool):
+        return {None: "null", True: "true", False: "false"}[value]
+    return shortened(value)

@@ -1,0 +1,48 @@
+"""Which values can be clustered."""
+
+from typing import NoReturn
+
+import numpy as np
+
+from clumpd.errors import InvalidInput, counted, quoted
+from clumpd.limits import LARGEST_VALUE, LEAST_LARGEST_VALUE
+from clumpd.tables.features import Features
+from clumpd_kernels import Array, Backend
+
+
+def checked_points(features: Features, backend: Backend) -> Array:
+    """The features on the backend, fit for its primitives."""
+    values = features.values
+    if backend.name == "numpy" and not isinstance(values, np.ndarray):
+        values = values.get()  # CuPy's way to the host.
+    points: Array = backend.xp.asarray(values)
+    smallest, largest = backend.magnitudes(points)
+    if not largest <= LARGEST_VALUE:
+        _refuse_first_fault(features, backend.to_host(points))
+    if 0 < largest < LEAST_LARGEST_VALUE:
+        raise InvalidInput(
+            "value_too_small",
+            f"The largest value is {largest:g}, too small to square. Use a smaller unit.",
+        )
+    if points.dtype == np.float32 and 0 < smallest < np.finfo(np.float32).tiny:
+        # A GPU takes float32's subnormal numbers for zero, so the host widens them.
+        points = backend.xp.asarray(backend.to_host(points).astype(np.float64))
+    return points
+
+
+def _refuse_first_fault(features: Features, values: Array) -> NoReturn:
+    usable = np.abs(values) <= min(LARGEST_VALUE, float(np.finfo(values.dtype).max))
+    row, feature = divmod(int(usable.argmin()), values.shape[1])
+    column, value = quoted(features.column_of(feature)), values[row, feature]
+    if np.isfinite(value):
+        raise InvalidInput(
+            "value_too_large",
+            f"Column {column} has {value:g} in row {row}, too large to square. "
+            f"Values must be within ±{LARGEST_VALUE:g}.",
+        )
+    count = np.count_nonzero(~np.isfinite(values[:, feature]))
+    raise InvalidInput(
+        "missing_value",
+        f"Column {column} has {counted(int(count), 'missing value')} (null, NaN or infinite), "
+        f"the first in row {row}. Drop or fill those rows, or choose other columns.",
+    )
