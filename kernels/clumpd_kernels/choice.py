@@ -1,8 +1,8 @@
 """Which backend runs."""
 
-import importlib
 import logging
 from functools import cache
+from importlib import import_module
 from typing import Literal, TypeAlias
 
 from clumpd_kernels.backend import Backend
@@ -43,7 +43,7 @@ def choose_backend(name: BackendName) -> Backend:
 
 def _checked_cuda() -> Backend:
     try:
-        backend = CudaBackend(importlib.import_module("cupy"))
+        backend = CudaBackend(import_module("cupy"))
         self_check(backend)
     except ModuleNotFoundError as error:
         raise BackendUnavailable(

@@ -8,7 +8,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-POISON = 0xFF
+POISON = 0x7B
+"""Huge as a float or an index. NaN would be milder: min and max ignore it."""
 CANARY_BYTES = 64
 MAP_NORESERVE = 0x4000
 

@@ -8,7 +8,6 @@ import tempfile
 import zlib
 from functools import cache
 from pathlib import Path
-from typing import ClassVar
 
 import numpy as np
 
@@ -52,9 +51,6 @@ def _load_scheduler():
 
 
 class RawModule:
-    launched: ClassVar[set] = set()
-    """(code, options, name) of every kernel that has run, for the compile check."""
-
     def __init__(self, *, code, options=(), name_expressions=()):
         self.code, self.options, self.names = code, tuple(options), list(name_expressions)
 
@@ -66,7 +62,6 @@ class RawModule:
         )
         passed_on = [option for option in self.options if option[:2] in ("-D", "-I")]
         library = _library(source, ("-O1", *STRICT, *passed_on))
-        RawModule.launched.add((self.code, self.options, name))
         return _Kernel(name, library)
 
 

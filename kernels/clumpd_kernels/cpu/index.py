@@ -52,7 +52,7 @@ class Index:
         tree = self._leaves.tree
         member = members[tree.row]
         bound = np.where(member, -np.inf, squared_limit(eps))
-        least = np.full(len(member), eps)
+        least = np.full(len(member), eps, np.float64)
         kept: list[Array] = [np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0)]
         for found in self._contenders(self._groups(member), np.arange(len(member)), bound):
             np.minimum.at(least, found[0], found[2])

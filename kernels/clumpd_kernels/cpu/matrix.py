@@ -10,6 +10,8 @@ from clumpd_kernels.cpu.threads import map_blocks, rows_per_block
 _TILE_ROWS, _TILE_COLUMNS = 16, 3072
 _BAND_ROWS = 256
 _PAIRS_AT_ONCE = 256
+_LONG_ROW = 1024
+"""From this length, a `take` for each row beats one indexing of them all."""
 
 
 class DistanceMatrix:
@@ -79,9 +81,9 @@ class DistanceMatrix:
         return to_a
 
     def _gather(self, rows: Array, columns: Array) -> Array:
-        out = np.empty((len(rows), len(columns)))
-        if len(columns) < 1024:
+        if len(columns) < _LONG_ROW:
             return self._matrix[rows[:, None], columns]
+        out = np.empty((len(rows), len(columns)))
         for row, into in zip(rows, out, strict=True):
             self._matrix[row].take(columns, out=into, mode="clip")
         return out

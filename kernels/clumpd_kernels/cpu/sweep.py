@@ -13,12 +13,15 @@ import numpy as np
 from clumpd_kernels.backend import Array
 from clumpd_kernels.cpu.leaves import Leaves
 from clumpd_kernels.cpu.threads import map_blocks, rows_per_block
+from clumpd_kernels.cpu.tree import Tree
 
 ABSENT = -1
 """The group of a position that takes no part."""
 
-_BATCH_CELLS_PER_POINT = 32
-_LEAST_BATCH_CELLS = 2**23
+_BATCH_CELLS_PER_POINT = 64
+_BATCH_PAIRS_PER_POINT = 2
+_LEAST_BATCH_POINTS = 2**17
+"""Smaller tables get batches as if they had this many, to keep the threads fed."""
 
 Digest = Callable[[Array, Array, Array], tuple[Array, ...]]
 """What a thread makes of positions i < j and the lower bounds on their squared distances."""
@@ -38,21 +41,28 @@ class Wanted:
 
 def sweep(leaves: Leaves, wanted: Wanted, digest: Digest) -> Iterator[list[Array]]:
     """Digests of batches that hold every wanted pair once, and some that are out of reach."""
-    tree = leaves.tree
-    cells = max(_LEAST_BATCH_CELLS, _BATCH_CELLS_PER_POINT * len(tree.row))
-    batch = max(1, cells // tree.leaf_size**2)
-
-    every_leaf = np.arange(tree.n_leaves)
-    for start in range(0, tree.n_leaves, batch):
-        own = every_leaf[start : start + batch]
-        yield from _Snapshot(leaves, wanted).compare(own, own, digest)
-
+    n = max(len(leaves.tree.row), _LEAST_BATCH_POINTS)
     snapshot = _Snapshot(leaves, wanted)
+    batch = max(1, _BATCH_CELLS_PER_POINT * n // leaves.tree.leaf_size**2)
+    for a, b in _leaf_pairs(leaves.tree, batch, lambda *nodes: snapshot.may_meet(*nodes)):
+        while len(a):
+            found, a, b = snapshot.compare(a, b, digest, _BATCH_PAIRS_PER_POINT * n)
+            if found:
+                yield found
+                snapshot = _Snapshot(leaves, wanted)
+
+
+def _leaf_pairs(
+    tree: Tree, batch: int, may_meet: Callable[[int, Array, Array, Array], Array]
+) -> Iterator[tuple[Array, Array]]:
+    """Each leaf with itself, and then depth first, with about `batch` node pairs at each step."""
+    every_leaf = np.arange(tree.n_leaves)
+    yield every_leaf, every_leaf
     stack = [(0, every_leaf[:1], every_leaf[:1], np.zeros(1))]
     ready: list[tuple[Array, Array]] = []
     while stack:
         level, a, b, gap = stack.pop()
-        keep = np.flatnonzero(snapshot.may_meet(level, a, b, gap))
+        keep = np.flatnonzero(may_meet(level, a, b, gap))
         if len(keep) > batch:
             # Among boxes that touch, neighbours in tree order go first: they span the most nodes.
             rank = np.where(gap > 0, gap, -1 / (b - a + 1)).take(keep)
@@ -68,9 +78,7 @@ def sweep(leaves: Leaves, wanted: Wanted, digest: Digest) -> Iterator[list[Array
         if ready and (not stack or 2 * sum(len(a) for a, _ in ready) >= batch):
             a, b = map(np.concatenate, zip(*ready, strict=True))
             ready.clear()
-            yield from snapshot.compare(a, b, digest)
-            if stack:
-                snapshot = _Snapshot(leaves, wanted)
+            yield a, b
 
 
 def _children(a: Array, b: Array) -> tuple[Array, Array]:
@@ -113,15 +121,27 @@ class _Snapshot:
         meet: Array = mixed & (np.minimum(top_a, top_b) != ABSENT) & (gap <= reach)
         return meet
 
-    def compare(self, a: Array, b: Array, digest: Digest) -> Iterator[list[Array]]:
+    def compare(
+        self, a: Array, b: Array, digest: Digest, enough: int
+    ) -> tuple[list[Array], Array, Array]:
+        """The digest of leaf pairs until it has `enough` entries, and the leaf pairs left over."""
         tree = self._leaves.tree
         meet = self.may_meet(tree.depth, a, b, np.zeros(len(a)))
         a, b = a[meet], b[meet]
-        step = rows_per_block(max(1, tree.leaf_size**2 * self._reach.itemsize // 8))
-        if parts := map_blocks(
-            lambda block: digest(*self._pairs(a[block], b[block])), len(a), step
-        ):
-            yield [np.concatenate(column) for column in zip(*parts, strict=True)]
+        left_over, parts = np.ones(len(a), bool), []
+        n_found = 0
+
+        def work(block: slice) -> None:
+            nonlocal n_found
+            if n_found < enough:
+                parts.append(part := digest(*self._pairs(a[block], b[block])))
+                left_over[block] = False
+                n_found += len(part[0])
+
+        cell_bytes = tree.leaf_size**2 * self._reach.itemsize
+        map_blocks(work, len(a), rows_per_block(max(1, cell_bytes // 8)))
+        found = [np.concatenate(column) for column in zip(*parts, strict=True)] if n_found else []
+        return found, a[left_over], b[left_over]
 
     def _pairs(self, a: Array, b: Array) -> tuple[Array, Array, Array]:
         leaves = self._leaves

@@ -14,7 +14,7 @@ struct Counter : Visitor {
 
 // Stops at min_samples, so the denser the data, the sooner.
 template <class Search>
-__global__ void __launch_bounds__(BLOCK)
+__global__ void __launch_bounds__(BLOCK, 2)
     find_dense(const Search search, const int* row, double limit, int min_samples, bool* dense) {
   Counter counter(limit, min_samples - 1);
   search.run(counter);
@@ -44,7 +44,7 @@ struct Linker : GroupedVisitor {
 // Links each member to those within `window` positions before it. A first launch with a short
 // window makes dense regions one group each, which a second, over everything, then skips whole.
 template <class Search>
-__global__ void __launch_bounds__(BLOCK)
+__global__ void __launch_bounds__(BLOCK, 2)
     link_members(const Search search, const Groups groups, double limit, int window, int* parent) {
   const int self = search.queries.position();
   Linker linker(groups, self, limit, parent);
@@ -78,7 +78,7 @@ struct NearestMember : GroupedVisitor {
 };
 
 template <class Search>
-__global__ void __launch_bounds__(BLOCK)
+__global__ void __launch_bounds__(BLOCK, 2)
     find_nearest_member(const Search search, const Groups members, const int* row, double limit, int* nearest) {
   NearestMember<Search> visitor(search, members, row, limit);
   search.run(visitor);

@@ -64,7 +64,7 @@ class Gpu:
         macros = {"block": BLOCK, "tile": TILE, "narrow": NARROW_WIDTHS[-1], **sizes._asdict()}
         # CuPy's disk cache sees the options but not the headers, hence their digest.
         headers = b"".join(path.read_bytes() for path in sorted(SOURCES.glob("*.cuh")))
-        self._options = (
+        self.options = (
             "--std=c++17",
             "--fmad=false",
             f"-I{SOURCES}",
@@ -79,7 +79,7 @@ class Gpu:
         if kernel not in self._kernels:
             module = self.xp.RawModule(
                 code=(SOURCES / file).read_text(encoding="utf-8"),
-                options=self._options,
+                options=self.options,
                 name_expressions=[kernel],
             )
             self._kernels[kernel] = module.get_function(kernel)

@@ -26,7 +26,7 @@ struct ShortestExit : GroupedVisitor {
 };
 
 template <class Search>
-__global__ void __launch_bounds__(BLOCK)
+__global__ void __launch_bounds__(BLOCK, 2)
     find_exits(const Search search, const Groups components, const int* row, double* least_length,
                double* length, Bits* ends) {
   const int self = search.queries.position();
@@ -44,31 +44,32 @@ __global__ void choose_exits(const int* component, int n_points, const double* l
   }
 }
 
-// A cluster's weight is 0.5 / size.
+// A cluster's weight is 0.5 / size. The query's own values are read anew: registers are short.
 struct WardNeighbour : Visitor {
   static constexpr bool WEIGHTED = true;
+  const int self;
   const double* const exact_weights;
   const float* const weights;
-  const double weight;
   const int* const row;
-  const int own_row;
   Best best;
 
   __device__ WardNeighbour(int self, const double* exact_weights, const float* weights, const int* row)
-      : exact_weights(exact_weights), weights(weights), weight(exact_weights[self]), row(row), own_row(row[self]) {}
-  __device__ double reach() const { return best.reach() * (weight + MAX_WEIGHT); }
+      : self(self), exact_weights(exact_weights), weights(weights), row(row) {}
+  __device__ double weight() const { return exact_weights[self]; }
+  __device__ double reach() const { return best.reach() * (weight() + MAX_WEIGHT); }
   __device__ void visit(int j, double squared) {
-    best.offer(sqrt(squared / (weight + exact_weights[j])), own_row ^ row[j]);
+    best.offer(sqrt(squared / (weight() + exact_weights[j])), row[self] ^ row[j]);
   }
 };
 
 template <class Search>
-__global__ void __launch_bounds__(BLOCK)
+__global__ void __launch_bounds__(BLOCK, 2)
     find_ward_neighbours(const Search search, const double* exact_weights, const float* weights,
                          const int* row, int* nearest, double* distance) {
   WardNeighbour visitor(search.queries.position(), exact_weights, weights, row);
   search.run(visitor);
   if (!search.queries.real()) return;
-  nearest[visitor.own_row] = visitor.own_row ^ int(visitor.best.tie);
-  distance[visitor.own_row] = visitor.best.distance;
+  const int own_row = row[visitor.self];
+  nearest[own_row] = own_row ^ int(visitor.best.tie);
+  distance[own_row] = visitor.best.distance;
 }

@@ -65,25 +65,28 @@ __device__ inline void multiply(const Packed<Half>& queries, int query, const Pa
   };
   for (int stage = 0; stage < STAGES - 1; ++stage) fetch(stages[stage]);
 
-  const uint4* rows[QUAD];
-  uint4 a[QUAD];
+  // The quad's rows, a chunk ahead. Their addresses are shuffled anew each time: registers are short.
+  uint4 ahead[QUAD];
+  auto load_queries = [&](int chunk) {
 #pragma unroll
-  for (int slot = 0; slot < QUAD; ++slot) {
-    rows[slot] = reinterpret_cast<const uint4*>(queries.cells) +
-                 Offset(from_owner(query, slot)) * row_pieces + quad_lane();
-    a[slot] = rows[slot][0];
-  }
+    for (int slot = 0; slot < QUAD; ++slot) {
+      const Offset piece = Offset(from_owner(query, slot)) * row_pieces + chunk * QUAD + quad_lane();
+      ahead[slot] = reinterpret_cast<const uint4*>(queries.cells)[piece];
+    }
+  };
+  load_queries(0);
 
   unsigned step = 0;
+  auto next_stage = [&]() -> const Stage* {
+    wait_for_copies<STAGES - 2>();
+    __syncthreads();  // This stage has arrived, and everyone has left the one before it.
+    fetch(stages[(step + STAGES - 1) % STAGES]);
+    return stages + step++ % STAGES;
+  };
+
   for (int tile = 0; tile < n_tiles; ++tile) {
+    const Stage* stage = next_stage();
     Scores scores;
-    auto next_stage = [&]() -> const Stage& {
-      wait_for_copies<STAGES - 2>();
-      __syncthreads();  // This stage has arrived, and everyone has left the one before it.
-      fetch(stages[(step + STAGES - 1) % STAGES]);
-      return stages[step++ % STAGES];
-    };
-    const Stage* stage = &next_stage();
 #pragma unroll
     for (int place = 0; place < PLACES; ++place) {
       const float bias = reinterpret_cast<const float*>(stage->bias)[target_at(quad_lane(), place)];
@@ -91,21 +94,25 @@ __device__ inline void multiply(const Packed<Half>& queries, int query, const Pa
       for (int slot = 0; slot < QUAD; ++slot) scores.at(slot, place) = bias;
     }
     for (int chunk = 1;; ++chunk) {
+      // Arranged once a chunk. Written inside the loop, ptxas moves registers before every mma.
+      uint4 front[2], back[2];
+#pragma unroll
+      for (int half = 0; half < 2; ++half) {
+        const uint4 upper = ahead[2 * half], lower = ahead[2 * half + 1];
+        front[half] = {upper.x, lower.x, upper.y, lower.y};
+        back[half] = {upper.z, lower.z, upper.w, lower.w};
+      }
+      load_queries(chunk < n_chunks ? chunk : 0);
 #pragma unroll
       for (int strip = 0; strip < PLACES / 2; ++strip) {
         const uint4 b = stage->cells[strip * WARP + threadIdx.x % WARP];
-#pragma unroll
-        for (int half = 0; half < 2; ++half) {
-          const uint4 upper = a[2 * half], lower = a[2 * half + 1];
-          mma_16x8x16(scores.fragments[half][strip], {upper.x, lower.x, upper.y, lower.y}, {b.x, b.y});
-          mma_16x8x16(scores.fragments[half][strip], {upper.z, lower.z, upper.w, lower.w}, {b.z, b.w});
-        }
+        mma_16x8x16(scores.fragments[0][strip], front[0], {b.x, b.y});
+        mma_16x8x16(scores.fragments[1][strip], front[1], {b.x, b.y});
+        mma_16x8x16(scores.fragments[0][strip], back[0], {b.z, b.w});
+        mma_16x8x16(scores.fragments[1][strip], back[1], {b.z, b.w});
       }
-      // Asked for before the barrier, or the use of the scores, which hide the wait.
-#pragma unroll
-      for (int slot = 0; slot < QUAD; ++slot) a[slot] = rows[slot][chunk < n_chunks ? chunk * QUAD : 0];
       if (chunk == n_chunks) break;
-      stage = &next_stage();
+      stage = next_stage();
     }
     use(tile_at(tile), scores);
   }

@@ -49,9 +49,9 @@ __device__ inline void visit_tiles(const Packed<Half>& queries, int query, bool 
     const double reach = real ? visitor.reach() : -1;
     double half_reach = reach * unit / 2;
     if constexpr (Visit::WEIGHTED) {
-      half_reach /= visitor.weight + MAX_WEIGHT;
+      half_reach /= visitor.weight() + MAX_WEIGHT;
       per_weight = reach < 0 ? 0.f : float(-half_reach);
-      half_reach *= visitor.weight;
+      half_reach *= visitor.weight();
     }
     floor = float(reach < 0 ? infinity() : -queries.bias[query] - half_reach);
   };

@@ -20,7 +20,7 @@ constexpr double MAX_WEIGHT = 0.5;
 struct Visitor {
   // If set, `group` and `groups` are, and a search may skip targets in the query's own group.
   static constexpr bool GROUPED = false;
-  // If set, `weight` and `weights` are. Reach is then for a target of MAX_WEIGHT, and shrinks in
+  // If set, `weight()` and `weights` are. Reach is then for a target of MAX_WEIGHT, and shrinks in
   // proportion to the sum of the two weights.
   static constexpr bool WEIGHTED = false;
 

@@ -1,0 +1,87 @@
+"""The backends that tests run on, and a server to send requests to."""
+
+import os
+import shutil
+from functools import cache
+
+import pytest
+
+from clumpd_kernels.cpu import NumpyBackend, index, matrix, sweep, threads
+from clumpd_kernels.cuda import CudaBackend
+from clumpd_kernels.cuda.launch import Sizes
+from tests import host_cuda
+from tests.server import Server
+
+SMALL_SIZES = Sizes(tile_batch=4, centre_chunk=48, stride_blocks=3)
+"""So that a few hundred rows cross every boundary."""
+
+
+def pytest_addoption(parser):
+    parser.addoption("--gpu", action="store_true", help="run only the tests on a real device")
+
+
+def pytest_generate_tests(metafunc):
+    if "backend" in metafunc.fixturenames:
+        names = ["numpy", "numpy_small_blocks", "cuda_on_host", *["cuda"] * _has_device()]
+        names = ["cuda"] if metafunc.config.getoption("--gpu") else names
+        metafunc.parametrize("backend", names, indirect=True)
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--gpu"):
+        items[:] = [item for item in items if {"backend", "server"} & set(item.fixturenames)]
+
+
+def require(present, what):
+    """A missing tool skips the test on a laptop, and fails it in CI."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is missing")
+
+
+@cache
+def _has_device():
+    try:
+        import cupy
+
+        return cupy.cuda.runtime.getDeviceCount() > 0
+    except (ImportError, RuntimeError):
+        return False
+
+
+@cache
+def _cuda_backend(on_host):
+    if on_host:
+        return CudaBackend(host_cuda.stand_in(), SMALL_SIZES)
+    import cupy
+
+    return CudaBackend(cupy)
+
+
+@pytest.fixture
+def host_backend():
+    require(shutil.which(os.environ.get("CXX", "g++")), "g++")
+    return _cuda_backend(on_host=True)
+
+
+@pytest.fixture
+def backend(request, monkeypatch):
+    if request.param == "cuda_on_host":
+        return request.getfixturevalue("host_backend")
+    if request.param == "cuda":
+        return _cuda_backend(on_host=False)
+    if request.param == "numpy_small_blocks":
+        monkeypatch.setattr(threads, "_BLOCK_CELLS", 2**11)
+        monkeypatch.setattr(sweep, "_LEAST_BATCH_POINTS", 1)
+        monkeypatch.setattr(index, "_SCAN_CELLS_PER_POINT", 8)
+        monkeypatch.setattr(matrix, "_TILE_COLUMNS", 50)
+        monkeypatch.setattr(matrix, "_BAND_ROWS", 40)
+        monkeypatch.setattr(matrix, "_PAIRS_AT_ONCE", 7)
+        monkeypatch.setattr(matrix, "_LONG_ROW", 30)
+    return NumpyBackend()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, pytestconfig):
+    backend = "cuda" if pytestconfig.getoption("--gpu") else "numpy"
+    with Server(tmp_path_factory.mktemp("server"), backend=backend) as running:
+        yield running
