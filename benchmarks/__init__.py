@@ -1,0 +1,1 @@
+"""clumpd beside its peers. Run `python -m benchmarks --help`."""

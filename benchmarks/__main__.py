@@ -1,0 +1,35 @@
+"""Prints one Markdown table, row by row, and fails if any of clumpd's answers is wrong."""
+
+import argparse
+import sys
+from itertools import chain
+
+from benchmarks import density, hierarchy, kmeans, service
+from benchmarks.method import HEADER, Options, markdown
+from clumpd_kernels import choose_backend
+
+SUITES = {"kmeans": kmeans, "dbscan": density, "linkage": hierarchy, "http": service}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
+    parser.add_argument("--backend", choices=["auto", "cuda", "numpy"], default="auto")
+    parser.add_argument("--seed", type=int, default=0, help="of the data")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the rows of each table")
+    parser.add_argument("--rounds", type=int, default=3, help="the least, after a warm-up")
+    arguments = parser.parse_args()
+    backend = choose_backend(arguments.backend)
+    options = Options(backend, arguments.seed, arguments.scale, arguments.rounds)
+
+    print(f"{backend.device}; seed {options.seed}, scale {options.scale:g}\n")
+    print(markdown(HEADER), markdown(["---"] * len(HEADER)), sep="\n", flush=True)
+    right = True
+    for row in chain(*(SUITES[name].rows(options) for name in arguments.suites)):
+        print(markdown(row.cells()), flush=True)
+        right &= bool(row.right)
+    sys.exit(0 if right else 1)
+
+
+if __name__ == "__main__":
+    main()

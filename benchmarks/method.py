@@ -1,0 +1,106 @@
+"""How every row is measured: in turn, after a warm-up, with the answers checked."""
+
+import statistics
+import time
+import tracemalloc
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from typing import Any
+
+from benchmarks.data import Table
+from clumpd_kernels import Array, Backend
+
+Runs = Mapping[str, Callable[[], Any]]
+
+OURS = "clumpd"
+
+_LEAST_SECONDS = 1
+_MOST_ROUNDS = 200
+
+
+@dataclass(frozen=True)
+class Options:
+    backend: Backend
+    seed: int
+    scale: float
+    rounds: int
+
+    def load(self, table: Table) -> Array:
+        return table.load(self.seed, self.scale)
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.backend.name == "cuda"
+
+
+@dataclass
+class Row:
+    work: str
+    seconds: dict[str, list[float]]
+    """By contestant, one time for each round."""
+    check: str
+    right: bool
+    notes: list[str] = field(default_factory=list)
+
+    def cells(self) -> list[str]:
+        ours = self.seconds[OURS]
+        peers = [
+            f"{name} {statistics.median(times):.3g} s "
+            f"({statistics.median(t / o for t, o in zip(times, ours, strict=True)):.1f}×)"
+            for name, times in self.seconds.items()
+            if name != OURS
+        ]
+        check = self.check if self.right else f"WRONG: {self.check}"
+        time_cell = f"{statistics.median(ours):.3g} s"
+        return [self.work, time_cell, "; ".join(peers), "; ".join([check, *self.notes])]
+
+
+HEADER = ["Work", "clumpd", "Peers (their time ÷ ours)", "Answers"]
+
+
+def markdown(cells: list[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def installed(module: str) -> bool:
+    return find_spec(module) is not None
+
+
+def shape_of(table: Table, points: Array) -> str:
+    return f"{table.kind} {len(points):,}×{points.shape[1]}"
+
+
+def race(runs: Runs, options: Options) -> tuple[dict[str, list[float]], dict[str, Any], list[str]]:
+    """Times, answers and notes. A peer that fails is noted and left out. Quick rows run longer."""
+
+    def finished(name: str) -> Any:
+        answer = runs[name]()
+        if options.on_gpu:
+            options.backend.xp.cuda.runtime.deviceSynchronize()
+        return answer
+
+    answers, notes = {OURS: finished(OURS)}, []
+    for name in runs.keys() - {OURS}:
+        try:
+            answers[name] = finished(name)
+        except Exception as error:
+            notes.append(f"{name} failed with {type(error).__name__}")
+    seconds: dict[str, list[float]] = {name: [] for name in runs if name in answers}
+    while len(seconds[OURS]) < options.rounds or (
+        sum(map(sum, seconds.values())) < _LEAST_SECONDS and len(seconds[OURS]) < _MOST_ROUNDS
+    ):
+        for name, times in seconds.items():
+            started = time.perf_counter()
+            finished(name)
+            times.append(time.perf_counter() - started)
+    return seconds, answers, notes
+
+
+def peak_memory(run: Callable[[], Any]) -> str:
+    """The most that NumPy and Python held at once during a run, beyond its input."""
+    tracemalloc.start()
+    run()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return f"peak {peak / 1e6:,.0f} MB"
