@@ -25,7 +25,7 @@ def main() -> None:
     print(f"{backend.device}; seed {options.seed}, scale {options.scale:g}\n")
     print(markdown(HEADER), markdown(["---"] * len(HEADER)), sep="\n", flush=True)
     right = True
-    for row in chain(*(SUITES[name].rows(options) for name in arguments.suites)):
+    for row in chain.from_iterable(SUITES[name].rows(options) for name in arguments.suites):
         print(markdown(row.cells()), flush=True)
         right &= bool(row.right)
     sys.exit(0 if right else 1)

@@ -1,5 +1,6 @@
 """The tables that are clustered, from a seed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -47,4 +48,4 @@ def _digits() -> Array:
     return np.asarray(load_digits().data)
 
 
-_REAL = {"cities": _cities, "digits": _digits}
+_REAL: dict[str, Callable[[], Array]] = {"cities": _cities, "digits": _digits}

@@ -3,10 +3,13 @@
 import time
 from collections.abc import Callable
 from functools import cache
+from types import ModuleType
 from typing import Any
 
 from benchmarks.method import Runs, installed
 from clumpd_kernels import Array, Backend
+
+_COPIED_CELLS = 2**27
 
 
 def _tensor(array: Array) -> Any:
@@ -73,32 +76,32 @@ def to_host(answer: Any, backend: Backend) -> Array:
 
 def floor(backend: Backend, n_bytes: float, n_products: float = 0) -> str:
     """The time to read so many bytes, or to do so many multiply-adds, whichever is longer."""
-    seconds = max(n_bytes / _copy_rate(backend), n_products / _matrix_rate(backend))
+    seconds = max(n_bytes / _copy_rate(backend.xp), n_products / _matrix_rate(backend.xp))
     return f"floor {seconds:.2g} s"
 
 
-def _best_time(backend: Backend, run: Callable[[], Any]) -> float:
+def _best_time(xp: ModuleType, run: Callable[[], Any]) -> float:
     times = []
     for _ in range(5):
         started = time.perf_counter()
         run()
-        backend.xp.cuda.runtime.deviceSynchronize()
+        xp.cuda.runtime.deviceSynchronize()
         times.append(time.perf_counter() - started)
     return min(times)
 
 
 @cache
-def _copy_rate(backend: Backend) -> float:
-    block = backend.xp.zeros(2**27)
-    return 2 * int(block.nbytes) / _best_time(backend, block.copy)
+def _copy_rate(xp: ModuleType) -> float:
+    block = xp.zeros(_COPIED_CELLS)
+    return 2 * int(block.nbytes) / _best_time(xp, block.copy)
 
 
 @cache
-def _matrix_rate(backend: Backend) -> float:
+def _matrix_rate(xp: ModuleType) -> float:
     """Of float16, by PyTorch. Without it, floors count bytes alone."""
     if not installed("torch"):
         return float("inf")
     import torch
 
     square = torch.randn(8192, 8192, dtype=torch.float16, device="cuda")
-    return 8192**3 / _best_time(backend, lambda: square @ square)
+    return 8192**3 / _best_time(xp, lambda: square @ square)

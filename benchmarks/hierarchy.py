@@ -10,10 +10,11 @@ import clumpd
 from benchmarks import gpu
 from benchmarks.data import Table
 from benchmarks.method import OURS, Options, Row, Runs, installed, race, shape_of
+from clumpd.algorithms.hierarchy.agglomerative import Linkage
 from clumpd_kernels import Array
 
-_LINKAGES = "single", "complete", "average", "ward"
-_BY_VECTORS = "single", "ward"
+_LINKAGES: list[Linkage] = ["single", "complete", "average", "ward"]
+_BY_VECTORS: list[Linkage] = ["single", "ward"]
 
 ON_CPU = [
     *((Table("blobs", 20_000, 16), linkage) for linkage in _LINKAGES),
@@ -22,7 +23,7 @@ ON_CPU = [
     *((Table("blobs", 1_000_000, 2), linkage) for linkage in _BY_VECTORS),
 ]
 ON_GPU = [
-    *((Table("gaussian", 20_000, 32, "float32"), linkage) for linkage in ("complete", "average")),
+    *((Table("gaussian", 20_000, 32, "float32"), linkage) for linkage in _LINKAGES[1:3]),
     *((Table("gaussian", 100_000, 32, "float32"), linkage) for linkage in _BY_VECTORS),
     *((Table("blobs", 1_000_000, 2, "float32"), linkage) for linkage in _BY_VECTORS),
 ]
@@ -37,7 +38,7 @@ def rows(options: Options) -> Iterator[Row]:
         yield _row(table, linkage, options)
 
 
-def _row(table: Table, linkage: str, options: Options) -> Row:
+def _row(table: Table, linkage: Linkage, options: Options) -> Row:
     backend, points = options.backend, options.load(table)
     placed = backend.xp.asarray(points)
 
@@ -68,7 +69,7 @@ def _same_tree(ours: Array, theirs: Array) -> bool:
     return bool(same_merges and np.allclose(ours[:, 2], theirs[:, 2], rtol=1e-9, atol=0))
 
 
-def _cpu_peers(points: Array, linkage: str) -> Runs:
+def _cpu_peers(points: Array, linkage: Linkage) -> Runs:
     """fastcluster runs on the vectors where it can, and otherwise on a matrix."""
     runs = {}
     if len(points) <= _MOST_FOR_A_MATRIX:

@@ -16,7 +16,6 @@ Runs = Mapping[str, Callable[[], Any]]
 OURS = "clumpd"
 
 _LEAST_SECONDS = 1
-_MOST_ROUNDS = 200
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ def race(runs: Runs, options: Options) -> tuple[dict[str, list[float]], dict[str
             notes.append(f"{name} failed with {type(error).__name__}")
     seconds: dict[str, list[float]] = {name: [] for name in runs if name in answers}
     while len(seconds[OURS]) < options.rounds or (
-        sum(map(sum, seconds.values())) < _LEAST_SECONDS and len(seconds[OURS]) < _MOST_ROUNDS
+        sum(map(sum, seconds.values())) < _LEAST_SECONDS * options.scale
     ):
         for name, times in seconds.items():
             started = time.perf_counter()

@@ -2,11 +2,12 @@
 
 import os
 import shutil
+import sys
 from functools import cache
 
 import pytest
 
-from clumpd_kernels.cpu import NumpyBackend, index, matrix, sweep, threads
+from clumpd_kernels.cpu import NumpyBackend, centres, distances, index, matrix, sums, sweep, threads
 from clumpd_kernels.cuda import CudaBackend
 from clumpd_kernels.cuda.launch import Sizes
 from tests import host_cuda
@@ -22,7 +23,7 @@ def pytest_addoption(parser):
 
 def pytest_generate_tests(metafunc):
     if "backend" in metafunc.fixturenames:
-        names = ["numpy", "numpy_small_blocks", "cuda_on_host", *["cuda"] * _has_device()]
+        names = ["numpy", "numpy_small_blocks", "cuda_on_host", *["cuda"] * has_device()]
         names = ["cuda"] if metafunc.config.getoption("--gpu") else names
         metafunc.parametrize("backend", names, indirect=True)
 
@@ -39,7 +40,7 @@ def require(present, what):
 
 
 @cache
-def _has_device():
+def has_device():
     try:
         import cupy
 
@@ -59,7 +60,7 @@ def _cuda_backend(on_host):
 
 @pytest.fixture
 def host_backend():
-    require(shutil.which(os.environ.get("CXX", "g++")), "g++")
+    require(sys.platform == "linux" and shutil.which(os.environ.get("CXX", "g++")), "g++ on Linux")
     return _cuda_backend(on_host=True)
 
 
@@ -68,13 +69,18 @@ def backend(request, monkeypatch):
     if request.param == "cuda_on_host":
         return request.getfixturevalue("host_backend")
     if request.param == "cuda":
-        return _cuda_backend(on_host=False)
+        cuda = _cuda_backend(on_host=False)
+        if request.config.getoption("markexpr") == "sanitize":
+            cuda.xp.cuda.set_allocator(None)  # A pool would hide the ends of buffers.
+        return cuda
     if request.param == "numpy_small_blocks":
         monkeypatch.setattr(threads, "_BLOCK_CELLS", 2**11)
         monkeypatch.setattr(sweep, "_LEAST_BATCH_POINTS", 1)
         monkeypatch.setattr(index, "_SCAN_CELLS_PER_POINT", 8)
-        monkeypatch.setattr(matrix, "_TILE_COLUMNS", 50)
-        monkeypatch.setattr(matrix, "_BAND_ROWS", 40)
+        monkeypatch.setattr(centres, "_FEW_CELLS", 0)
+        monkeypatch.setattr(sums, "_DENSE_CELLS", 0)
+        monkeypatch.setattr(matrix, "_TILE", 48)
+        monkeypatch.setattr(distances, "_cdist_is_exact", lambda: False)
         monkeypatch.setattr(matrix, "_PAIRS_AT_ONCE", 7)
         monkeypatch.setattr(matrix, "_LONG_ROW", 30)
     return NumpyBackend()

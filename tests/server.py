@@ -5,12 +5,11 @@ import re
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import httpx
 import psutil
 
-ROOT = Path(__file__).parents[1]
+SERVE = [sys.executable, "-m", "clumpd", "serve"]
 
 
 def environment(folder, **settings):
@@ -28,11 +27,11 @@ def wait_for(condition, seconds=180):
 
 
 class Server:
-    def __init__(self, folder, program=(sys.executable, "-m", "clumpd"), **settings):
+    def __init__(self, folder, **settings):
         self.folder, self._log = folder, folder / "log"
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [*program, "serve"], env=environment(folder, **settings), stderr=log, cwd=folder
+                SERVE, env=environment(folder, **settings), stderr=log, cwd=folder
             )
 
     def __enter__(self):

@@ -5,6 +5,8 @@ from clumpd.errors import ClumpdError
 from clumpd.functions import as_function
 from clumpd_kernels import BackendUnavailable
 
+__version__ = "0.1.0.dev0"
+
 kmeans = as_function(KMEANS)
 dbscan = as_function(DBSCAN)
 agglomerative = as_function(AGGLOMERATIVE)

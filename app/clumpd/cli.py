@@ -2,18 +2,18 @@
 
 import argparse
 import sys
-from importlib.metadata import version
 from typing import get_args
 
 from pydantic import ValidationError
 
+from clumpd import __version__
 from clumpd.logs import configure_logging
 from clumpd_kernels import BackendName
 
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="clumpd", description="Exact clustering over HTTP.")
-    parser.add_argument("--version", action="version", version=f"clumpd {version('clumpd')}")
+    parser.add_argument("--version", action="version", version=f"clumpd {__version__}")
     serve = parser.add_subparsers(required=True, metavar="COMMAND").add_parser(
         "serve",
         help="run the service",

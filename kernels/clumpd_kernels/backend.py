@@ -40,10 +40,10 @@ class Magnitudes(NamedTuple):
 class CentreSearch(Protocol):
     """Points prepared for many searches among changing centres."""
 
-    def nearest(self, centres: Array, guess: Array | None = None) -> Array:
+    def nearest(self, centres: Array) -> Array:
         """Each point's nearest float64 centre, the lowest among equals.
 
-        A guess, such as the last answer, can only change how long this takes.
+        It may be quicker when the centres are near those of the last call.
         """
 
 

@@ -30,6 +30,11 @@ class Precision(NamedTuple):
     ceiling: float
 
     @classmethod
+    def double(cls, width: int) -> Self:
+        """float64 products, summed in any order."""
+        return cls((width + 16) * 2.0**-50, width * 2.0**-200, 2.0**80)
+
+    @classmethod
     def single(cls, width: int) -> Self:
         """float32 products, summed in any order."""
         return cls(1.125 * (width + 16) * 2.0**-23, width * 2.0**-100, 2.0**40)

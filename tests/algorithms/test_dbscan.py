@@ -88,4 +88,4 @@ def test_memory_is_linear_in_the_rows_when_pairs_are_not(width):
         tracemalloc.stop()
         return most
 
-    assert peak(160_000) < 5 * peak(40_000) < 40_000**2
+    assert peak(160_000) < 5 * peak(40_000) < 40_000**2 / 2

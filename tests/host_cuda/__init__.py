@@ -32,6 +32,7 @@ def stand_in():
     cupy.get_default_memory_pool = lambda: SimpleNamespace(free_bytes=lambda: 0)
     cupy.cuda = SimpleNamespace(
         runtime=SimpleNamespace(
+            deviceSynchronize=lambda: None,
             getDevice=lambda: 0,
             getDeviceProperties=lambda _: {"name": b"CUDA on the host"},
             memGetInfo=lambda: (2**30, 2**30),

@@ -9,13 +9,14 @@ from types import SimpleNamespace
 import numpy as np
 
 POISON = 0x7B
-"""Huge as a float or an index. NaN would be milder: min and max ignore it."""
+"""Huge as an index. Floats get noise: NaN or one value throughout would merely blunt a screen."""
 CANARY_BYTES = 64
 MAP_NORESERVE = 0x4000
 
 pointee_types = {}
 """The type behind each address that has been asked for, to check the pointers inside structs."""
 
+_NOISE = np.random.default_rng(0).uniform(-1e4, 1e4, 101)
 _libc = ctypes.CDLL(None)
 
 
@@ -34,7 +35,10 @@ def allocate(shape, dtype, poison=True):
     cells = np.ndarray(end, np.uint8, memory)
     cells[: end if poison else memory.start] = POISON
     assert not _libc.mprotect(ctypes.c_void_p(cells.ctypes.data + end), mmap.PAGESIZE, 0)
-    return np.ndarray(shape, dtype, memory, memory.start)
+    array = np.ndarray(shape, dtype, memory, memory.start)
+    if poison and array.dtype.kind == "f":
+        array.flat = _NOISE
+    return array
 
 
 def _memory_of(array):
@@ -56,7 +60,7 @@ def to_device(result):
     if _memory_of(result) is not None:
         return DeviceArray(result)
     by_column = np.isfortran(result)
-    copy = allocate(result.shape[::-1] if by_column else result.shape, result.dtype)
+    copy = allocate(result.shape[::-1] if by_column else result.shape, result.dtype, False)
     copy = copy.T if by_column else copy
     copy[...] = result
     return DeviceArray(copy)
@@ -96,6 +100,13 @@ class DeviceArray:
     def data(self):
         pointee_types[self.host.ctypes.data] = self.dtype
         return SimpleNamespace(ptr=self.host.ctypes.data)
+
+    @property
+    def __cuda_array_interface__(self):
+        return self.host.__array_interface__
+
+    def get(self):
+        return self.host.copy()
 
     def __len__(self):
         return len(self.host)

@@ -29,14 +29,25 @@ inline double __longlong_as_double(long long x) { return __builtin_bit_cast(doub
 namespace host {
 // CuPy compiles with -ftz=true.
 inline float flushed(float x) { return fabsf(x) < 0x1p-126f ? 0 : x; }
-template <class T> T flushed(T x) { return x; }
+template <class T>
+T flushed(T x) {
+  return x;
+}
 }  // namespace host
 
-template <class T> T min(T a, T b) { return host::flushed(b < a ? b : a); }
-template <class T> T max(T a, T b) { return host::flushed(a < b ? b : a); }
+template <class T>
+T min(T a, T b) {
+  return host::flushed(b < a ? b : a);
+}
+template <class T>
+T max(T a, T b) {
+  return host::flushed(a < b ? b : a);
+}
 
 inline void __syncthreads() { host::block_barrier(); }
-inline void __syncwarp() { host::warp_collective(nullptr, [](void**) {}); }
+inline void __syncwarp() {
+  host::warp_collective(nullptr, [](void**) {});
+}
 
 template <class T>
 T __shfl_sync(unsigned mask, T value, int source) {
@@ -81,16 +92,20 @@ T atomically(T* address, Update update) {
 }
 }  // namespace host
 
-template <class T> T atomicAdd(T* address, T value) {
+template <class T>
+T atomicAdd(T* address, T value) {
   static_assert(T(0.5) == 0, "floating-point atomics do not repeat bit for bit");
   return host::atomically(address, [=](T old) { return old + value; });
 }
-template <class T> T atomicMin(T* address, T value) {
+template <class T>
+T atomicMin(T* address, T value) {
   return host::atomically(address, [=](T old) { return min(old, value); });
 }
-template <class T> T atomicMax(T* address, T value) {
+template <class T>
+T atomicMax(T* address, T value) {
   return host::atomically(address, [=](T old) { return max(old, value); });
 }
-template <class T> T atomicCAS(T* address, T expected, T value) {
+template <class T>
+T atomicCAS(T* address, T expected, T value) {
   return host::atomically(address, [=](T old) { return old == expected ? value : old; });
 }

@@ -82,7 +82,8 @@ void fiber_main() {
   }
 }
 
-// Only ucontext can start a stack, but it makes a system call at each switch, which _longjmp spares.
+// Only ucontext can start a stack, but it makes a system call at each switch, which _longjmp
+// spares.
 void start_fiber(int thread) {
   static char stacks[MAX_THREADS][STACK_BYTES];
   ucontext_t context;
@@ -164,7 +165,8 @@ void block_barrier() {
 void warp_collective(void* operands, void (*operation)(void**)) {
   const unsigned first = threadIdx.x / 32 * 32;
   Warp& warp = warps[first / 32];
-  if (warp.n_waiting && warp.operation != operation) fail("a warp's lanes are in different operations");
+  if (warp.n_waiting && warp.operation != operation)
+    fail("a warp's lanes are in different operations");
   warp.operation = operation;
   warp.operands[threadIdx.x - first] = operands;
   if (++warp.n_waiting == 32) {
@@ -176,7 +178,8 @@ void warp_collective(void* operands, void (*operation)(void**)) {
 }
 
 void queue_copy(void* shared, const void* global) {
-  if ((reinterpret_cast<size_t>(shared) | reinterpret_cast<size_t>(global)) % 16) fail("a misaligned cp.async");
+  if ((reinterpret_cast<size_t>(shared) | reinterpret_cast<size_t>(global)) % 16)
+    fail("a misaligned cp.async");
   Fiber& fiber = fibers[threadIdx.x];
   memset(shared, POISON, 16);
   fiber.copies.push_back({shared, global, fiber.n_groups});
@@ -193,7 +196,8 @@ void wait_for_copies(int pending) {
   fiber.copies.erase(fiber.copies.begin(), copy);
 }
 
-const char* run_grid(void (*kernel)(void**), void** arguments, int blocks, int threads, unsigned seed) {
+const char* run_grid(void (*kernel)(void**), void** arguments, int blocks, int threads,
+                     unsigned seed) {
   body = kernel, body_arguments = arguments, n_threads = threads, gridDim.x = blocks;
   order.seed(seed);
   struct sigaction catching = {}, before[std::size(FAULTS)];

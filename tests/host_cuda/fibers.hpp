@@ -25,6 +25,7 @@ void wait_for_copies(int pending);
 
 // Runs a grid. Returns null, or what went wrong. `kernel` is also how shared memory is found:
 // it is the thread-local storage of the library that holds it.
-const char* run_grid(void (*kernel)(void**), void** arguments, int blocks, int threads, unsigned seed);
+const char* run_grid(void (*kernel)(void**), void** arguments, int blocks, int threads,
+                     unsigned seed);
 
 }  // namespace host

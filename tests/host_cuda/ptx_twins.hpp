@@ -3,7 +3,9 @@
 
 #include "builtins.hpp"
 
-inline unsigned short to_half(float value) { return __builtin_bit_cast(unsigned short, _Float16(value)); }
+inline unsigned short to_half(float value) {
+  return __builtin_bit_cast(unsigned short, _Float16(value));
+}
 
 namespace host {
 
@@ -23,4 +25,7 @@ inline void mma_16x8x16(float (&c)[4], uint4 a, uint2 b) {
 
 inline void copy_async(uint4* shared, const uint4* global) { host::queue_copy(shared, global); }
 inline void commit_copies() { host::commit_copies(); }
-template <int Pending> void wait_for_copies() { host::wait_for_copies(Pending); }
+template <int Pending>
+void wait_for_copies() {
+  host::wait_for_copies(Pending);
+}

@@ -5,11 +5,9 @@ from tests import naive
 from tests.samples import cases, sample
 
 
-def nearest(backend, points, centres, guess=None):
-    xp = backend.xp
-    guess = None if guess is None else xp.asarray(guess, np.int32)
-    search = backend.centre_search(xp.asarray(points))
-    return backend.to_host(search.nearest(xp.asarray(centres, np.float64), guess))
+def nearest(backend, points, centres):
+    search = backend.centre_search(backend.xp.asarray(points))
+    return backend.to_host(search.nearest(backend.xp.asarray(centres, np.float64)))
 
 
 @pytest.mark.parametrize(("kind", "n", "width", "dtype"), cases([1, 129, 700]))
@@ -19,8 +17,19 @@ def test_each_row_takes_its_nearest_centre_and_the_lowest_among_equals(
 ):
     points, centres = np.split(sample(kind, n + k, width, dtype), [n])
     expected = naive.distances(points, centres).argmin(axis=1)
-    for guess in None, expected, np.arange(n) % k:
-        np.testing.assert_array_equal(nearest(backend, points, centres, guess), expected)
+    np.testing.assert_array_equal(nearest(backend, points, centres), expected)
+
+
+@pytest.mark.parametrize(("kind", "n", "width", "dtype"), cases([400])[::2])
+def test_one_search_follows_centres_that_creep_jump_and_swap(backend, kind, n, width, dtype):
+    points, random = sample(kind, n, width, dtype), np.random.default_rng(width)
+    search, centres = backend.centre_search(backend.xp.asarray(points)), points[:9].astype(float)
+    for step in [0, 1e-12, 1e-3, 1e-3, 0.02, 0.02, 0.02, 1, 0, 0.1, -1]:
+        moved = random.random((9, 1)) < 0.5
+        towards = points[random.integers(n, size=9)] - centres
+        centres = centres[::-1].copy() if step < 0 else centres + step * moved * towards
+        found = backend.to_host(search.nearest(backend.xp.asarray(centres)))
+        np.testing.assert_array_equal(found, naive.distances(points, centres).argmin(axis=1))
 
 
 @pytest.mark.parametrize("width", [2, 8, 16, 100, 1537])

@@ -1,12 +1,12 @@
 """The application and its health routes."""
 
-from importlib.metadata import version
 from typing import Literal
 
 from fastapi import FastAPI
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 
+from clumpd import __version__
 from clumpd.api import openapi, problems
 from clumpd.api.clustering import clustering_routes
 from clumpd.api.settings import Settings
@@ -29,7 +29,7 @@ class Ready(BaseModel):
 
 
 def create_app(settings: Settings, jobs: LocalJobs) -> FastAPI:
-    app = FastAPI(title="clumpd", version=version("clumpd"), description=_DESCRIPTION)
+    app = FastAPI(title="clumpd", version=__version__, description=_DESCRIPTION)
     problems.answer_errors(app)
     app.include_router(clustering_routes(settings, jobs))
 

@@ -1,11 +1,15 @@
 """The exact squared distance: float64 differences, squared and summed in column order."""
 
+from functools import cache
+
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from clumpd_kernels.backend import Array
 from clumpd_kernels.cpu.threads import map_blocks, rows_per_block
 
 _FEW_PAIRS = 256
+_FEW_COLUMNS = 3
 
 
 def sum_of_squares(differences: Array) -> Array:
@@ -35,9 +39,9 @@ def squared_errors(points: Array, centres: Array, labels: Array) -> Array:
     return squared_pairs(points, np.arange(len(points)), centres, labels)
 
 
-def squared_blocks(a: Array, b: Array, out: Array | None = None) -> Array:
+def squared_blocks(a: Array, b: Array) -> Array:
     """Between points whose columns lie along the first axis; the other axes broadcast."""
-    total: Array = np.subtract(a[0], b[0], out=out)
+    total: Array = np.subtract(a[0], b[0])
     total *= total
     term = np.empty(total.shape)
     for column in range(1, len(a)):
@@ -47,12 +51,27 @@ def squared_blocks(a: Array, b: Array, out: Array | None = None) -> Array:
     return total
 
 
+def squared_tile(a: Array, b: Array) -> Array:
+    """From every point of `a` to every point of `b`, on this thread."""
+    a, b = a.astype(np.float64, copy=False), b.astype(np.float64, copy=False)
+    if a.shape[1] > _FEW_COLUMNS and _cdist_is_exact():
+        return cdist(a, b, "sqeuclidean")
+    return squared_blocks(a.T[:, :, None], np.ascontiguousarray(b.T))
+
+
+@cache
+def _cdist_is_exact() -> bool:
+    """It sums in column order, but on some processors its compiler fuses the multiply-adds."""
+    points = np.random.default_rng(0).normal(size=(13, 37))
+    exact = squared_blocks(points.T[:, :, None], points.T)
+    return np.array_equal(cdist(points, points, "sqeuclidean"), exact)
+
+
 def squared_distances(a: Array, b: Array) -> Array:
     out = np.empty((len(a), len(b)))
-    left, right = (np.ascontiguousarray(points.T, dtype=np.float64) for points in (a, b))
 
     def work(block: slice) -> None:
-        squared_blocks(left[:, block, None], right, out=out[block])
+        out[:, block] = squared_tile(a, b[block])
 
-    map_blocks(work, len(a), rows_per_block(2 * len(b)))
+    map_blocks(work, len(b), rows_per_block(len(a) + a.shape[1]))
     return out

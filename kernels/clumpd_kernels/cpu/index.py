@@ -28,9 +28,10 @@ class Index:
 
     def dense(self, eps: float, min_samples: int) -> Array:
         tree = self._leaves.tree
-        count = tree.present.astype(np.int64)
+        limit = squared_limit(eps)
+        count = np.where(tree.crowded(limit, min_samples), min_samples, tree.present)
         # Dense points share group 0, so pairs of them are skipped; each other is alone in its own.
-        wanted = Wanted(self._groups(np.arange(1, len(count) + 1)), squared_limit(eps))
+        wanted = Wanted(self._groups(np.arange(1, len(count) + 1)), limit)
         wanted.group[count >= min_samples] = 0
         for ends in self._pairs_within(wanted):
             for end in ends:
@@ -42,10 +43,25 @@ class Index:
     def link(self, eps: float, members: Array) -> Array:
         tree = self._leaves.tree
         root, member = np.arange(len(tree.row)), members[tree.row]
-        wanted = Wanted(self._groups(np.where(member, root, ABSENT)), squared_limit(eps))
-        for i, j in self._pairs_within(wanted):
+        group, limit = self._groups(np.where(member, root, ABSENT)), squared_limit(eps)
+
+        def join(i: Array, j: Array) -> None:
             unite(root, i, j)
-            np.copyto(wanted.group, root, where=wanted.group != ABSENT)
+            np.copyto(group, root, where=group != ABSENT)
+
+        def join_if_near(i: Array, j: Array) -> bool:
+            near = (np.minimum(group.take(i), group.take(j)) >= 0) & (
+                group.take(i) != group.take(j)
+            )
+            near[near] = self._squared(i[near], j[near]) <= limit
+            if any_near := bool(near.any()):
+                join(i[near], j[near])
+            return any_near
+
+        # These few pairs make a dense region one group, whose other pairs are then skipped.
+        join_if_near(*_successive(group))
+        for i, j in self._pairs_within(Wanted(group, limit, glance=join_if_near)):
+            join(i, j)
         return np.where(members, tree.row[root[tree.position]], -1).astype(np.int32)
 
     def nearest_member(self, eps: float, members: Array) -> Array:
@@ -138,9 +154,7 @@ class Index:
 
         reach = np.empty(len(slot))
         # Neighbours in tree order give every slot a first bound.
-        present = np.flatnonzero(group != ABSENT)
-        border = np.flatnonzero(np.diff(group.take(present)))
-        i, j = present.take(border), present.take(border + 1)
+        i, j = _successive(group)
         tighten(np.concatenate([i, j]), np.tile(cost(self._squared(i, j), i, j), 2))
 
         for i, j, low, high in sweep(self._leaves, Wanted(group, reach, weight), both_ways):
@@ -159,3 +173,10 @@ class Index:
         rows, first = np.unique(seeker[order], return_index=True)
         out[rows] = target[order[first]]
         return out
+
+
+def _successive(group: Array) -> tuple[Array, Array]:
+    """Each position and the next one present, where their groups differ."""
+    present = np.flatnonzero(group != ABSENT)
+    border = np.flatnonzero(np.diff(group.take(present)))
+    return present.take(border), present.take(border + 1)

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from clumpd_kernels.backend import Array
-from clumpd_kernels.cpu.distances import squared_blocks
+from clumpd_kernels.cpu.distances import squared_blocks, squared_pairs
 from clumpd_kernels.cpu.packing import opposite, pack
 from clumpd_kernels.cpu.tree import Tree
 from clumpd_kernels.screen import Frame
@@ -69,7 +69,7 @@ class ExactLeaves:
 
 
 class ScreenedLeaves:
-    """For many columns: large leaves, and a float32 matrix product for each pair."""
+    """For many columns: large leaves, and a matrix product for each pair."""
 
     exact = False
     dtype: type[np.floating] = np.float32
@@ -79,6 +79,13 @@ class ScreenedLeaves:
         frame = Frame.around(Frame.sample(points))
         self.unit = frame.scale**2
         rows, margin = pack(tree.points, frame)
+        # Where groups lie far apart, float32 cannot tell near neighbours from the rest of a group.
+        i = np.arange(0, len(rows) - 1, tree.leaf_size // 8 + 1)
+        steps = squared_pairs(tree.points, i, tree.points, i + 1)
+        blurred = (steps > 0) & (steps < margin[i].astype(np.float64) / self.unit * 100)
+        if np.count_nonzero(blurred) > len(i) / 8:
+            self.dtype = np.float64
+            rows, margin = pack(tree.points, frame, np.float64)
         self._left = rows.reshape(tree.n_leaves, tree.leaf_size, -1)
         self._right = np.ascontiguousarray(opposite(self._left).swapaxes(1, 2))
         self._margin = margin.astype(np.float64) / self.unit

@@ -1,14 +1,15 @@
 """A full matrix of distances between clusters, updated in place as they merge."""
 
+from functools import partial
+
 import numpy as np
 
 from clumpd_kernels.backend import Array, MatrixLinkage, Neighbours
 from clumpd_kernels.cpu.best import nearest_in_rows
-from clumpd_kernels.cpu.distances import squared_blocks
+from clumpd_kernels.cpu.distances import squared_tile
 from clumpd_kernels.cpu.threads import map_blocks, rows_per_block
 
-_TILE_ROWS, _TILE_COLUMNS = 16, 3072
-_BAND_ROWS = 256
+_TILE = 200
 _PAIRS_AT_ONCE = 256
 _LONG_ROW = 1024
 """From this length, a `take` for each row beats one indexing of them all."""
@@ -18,20 +19,16 @@ class DistanceMatrix:
     def __init__(self, points: Array, linkage: MatrixLinkage) -> None:
         self._linkage = linkage
         self._matrix = np.empty((len(points), len(points)))
-        columns = np.ascontiguousarray(points.T, dtype=np.float64)
-        map_blocks(lambda band: self._fill(columns, band), len(points), _BAND_ROWS)
+        points = points.astype(np.float64, copy=False)
+        map_blocks(partial(self._fill, points), len(points), _TILE)
 
-    def _fill(self, columns: Array, band: slice) -> None:
+    def _fill(self, points: Array, down: slice) -> None:
         """Compute a band of rows from the diagonal on, and mirror it."""
-        for left in range(band.start, len(self._matrix), _TILE_COLUMNS):
-            across = slice(left, left + _TILE_COLUMNS)
-            for top in range(band.start, band.stop, _TILE_ROWS):
-                down = slice(top, min(top + _TILE_ROWS, band.stop))
-                squared = squared_blocks(columns[:, down, None], columns[:, across])
-                np.sqrt(squared, out=self._matrix[down, across])
-        for left in range(band.stop, len(self._matrix), _BAND_ROWS):
-            across = slice(left, left + _BAND_ROWS)
-            self._matrix[across, band] = self._matrix[band, across].T
+        for left in range(down.start, len(points), _TILE):
+            across = slice(left, left + _TILE)
+            tile = squared_tile(points[down], points[across])
+            self._matrix[down, across] = np.sqrt(tile, out=tile)
+            self._matrix[across, down] = tile.T
 
     def nearest(self, slots: Array, rows: Array) -> Neighbours:
         found = Neighbours(np.empty(len(rows), np.int32), np.empty(len(rows)))

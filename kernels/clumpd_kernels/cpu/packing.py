@@ -1,6 +1,6 @@
-"""Points in float32, laid out so that one matrix product gives a screen's lower bounds."""
+"""Points laid out so that one matrix product gives a screen's lower bounds."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,19 +16,22 @@ class Packed(NamedTuple):
     """Infinite for a clipped point."""
 
 
-def pack(points: Array, frame: Frame) -> Packed:
+def pack(points: Array, frame: Frame, dtype: type[np.floating] = np.float32) -> Packed:
     n, width = points.shape
-    relative, absolute, ceiling = Precision.single(width)
-    packed = Packed(np.empty((n, width + 2), np.float32), np.empty(n, np.float32))
+    precision = Precision.single if dtype is np.float32 else Precision.double
+    relative, absolute, ceiling = precision(width)
+    packed = Packed(np.empty((n, width + 2), dtype), np.empty(n, dtype))
+    order: Literal["C", "F"] = "F" if width <= 8 else "C"  # NumPy is slow along a short axis.
 
     def work(block: slice) -> None:
-        placed = points[block] - frame.origin
+        placed = np.subtract(points[block], frame.origin, order=order)
         placed *= frame.scale
         np.clip(placed, -ceiling, ceiling, out=placed)
         norm = np.einsum("ij,ij->i", placed, placed)
         margin = relative * norm + absolute
         rows = packed.rows[block]
-        rows[:, :width], rows[:, width], rows[:, width + 1] = placed, norm - margin, 1
+        np.positive(placed, out=rows[:, :width], order=order)
+        rows[:, width], rows[:, width + 1] = norm - margin, 1
         packed.margin[block] = np.where(norm < ceiling**2, margin, np.inf)
 
     map_blocks(work, n, rows_per_block(width + 2))

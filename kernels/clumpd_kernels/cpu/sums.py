@@ -6,8 +6,12 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from clumpd_kernels.backend import Array, Magnitudes
+from clumpd_kernels.cpu import threads
 from clumpd_kernels.cpu.threads import map_blocks, rows_per_block
 from clumpd_kernels.digits import Digits
+
+_DENSE_CELLS = 2**14
+"""A matrix this small is quicker dense than the making of a sparse one."""
 
 
 def magnitudes(points: Array) -> Magnitudes:
@@ -31,53 +35,66 @@ class ClusterSums:
         self._points = points
         self._digits = Digits.holding(points, magnitudes(points))
         self._labels = np.full(len(points), -1, np.int32)
-        # The last cluster, which -1 names, takes the points that are in none.
+        # Cluster c is at c + 1; the first place takes the points that are in none.
         self._sums = np.zeros((self._digits.length, n_clusters + 1, points.shape[1]))
-        self._sizes = np.zeros(n_clusters + 1, np.int64)
+        self._sizes = np.zeros(n_clusters + 1)
         self._adding = threading.Lock()
 
     def assign(self, labels: Array) -> int:
-        moved = np.flatnonzero(labels != self._labels)
+        step = rows_per_block(self._points.shape[1] + 2)
 
-        def work(block: slice) -> None:
-            rows = moved[block]
-            self._move(self._points.take(rows, axis=0), self._labels[rows], labels[rows])
-            self._labels[rows] = labels[rows]
+        def work(share: slice) -> int:
+            moved = np.flatnonzero(labels[share] != self._labels[share]) + share.start
+            for start in range(0, len(moved), step):
+                rows = moved[start : start + step]
+                old, new = self._labels.take(rows), labels.take(rows)
+                self._labels[rows] = new
+                self._add(self._points.take(rows, axis=0), *self._moves(old, new))
+            return len(moved)
 
-        map_blocks(work, len(moved), rows_per_block(self._points.shape[1] + 2))
-        return len(moved)
+        # One share a thread, so that the few rows that move still make large blocks.
+        return sum(map_blocks(work, len(labels), max(step, -(-len(labels) // threads.count()))))
 
-    def _move(self, points: Array, old: Array, new: Array) -> None:
-        n = len(points)
-        ends = np.empty(2 * n, np.intp)
-        ends[::2], ends[1::2] = old, new
-        touched = np.arange(len(self._sizes)) if len(self._sizes) <= n else np.unique(ends)
-        if len(self._sizes) <= n:
-            ends[ends < 0] = len(touched) - 1
+    def _moves(self, old: Array, new: Array) -> tuple[Array | slice, Array | csc_array]:
+        """Some clusters, and a matrix of those by points: 1 for arriving, −1 for leaving."""
+        n, n_places = len(new), len(self._sizes)
+        if n * n_places <= _DENSE_CELLS:
+            places = np.arange(-1, n_places - 1, dtype=np.int32)[:, None]
+            return slice(None), np.subtract(new == places, old == places, dtype=np.float64)
+        if old.max() < 0:
+            ends, signs, each = new + 1, np.ones(n), 1
         else:
-            ends = np.searchsorted(touched, ends)
-        signs = np.tile([-1.0, 1.0], n)
-        moves = csc_array((signs, ends, np.arange(0, 2 * n + 1, 2)), shape=(len(touched), n))
-        with self._adding:
-            self._sizes[touched] += np.bincount(ends, signs, len(touched)).astype(np.int64)
-        rest = np.multiply(points, self._digits.scale, dtype=np.float64)
-        for sums in self._sums:
-            digit = np.trunc(rest)
-            change = moves @ digit
+            ends, signs, each = np.stack([old, new], axis=1).ravel() + 1, np.tile([-1.0, 1], n), 2
+        touched: Array | slice = slice(None)
+        if n_places > n:
+            touched, ends = np.unique(ends, return_inverse=True)
+            n_places = len(touched)
+        starts = np.arange(0, len(ends) + 1, each, dtype=np.int32)
+        return touched, csc_array((signs, ends, starts), shape=(n_places, n))
+
+    def _add(self, points: Array, touched: Array | slice, moves: Array | csc_array) -> None:
+        def add(sums: Array, values: Array) -> None:
+            change = moves @ values
             with self._adding:
                 sums[touched] += change
-            rest -= digit
-            if not rest.any():
+
+        add(self._sizes, np.ones(len(points)))
+        rest = np.multiply(points, self._digits.scale, dtype=np.float64)
+        digit = np.empty_like(rest)
+        for sums in self._sums:
+            add(sums, np.trunc(rest, out=digit))
+            if (rest == digit).all():
                 break
+            rest -= digit
             rest *= 2.0**self._digits.bits
 
     def sizes(self) -> Array:
-        return self._sizes[:-1].copy()
+        return self._sizes[1:].astype(np.int64)
 
     def means(self) -> Array:
-        sizes = np.maximum(self._sizes[:-1, None], 1).astype(np.float64)
-        means = np.zeros_like(self._sums[0, :-1])
-        for sums in self._sums[::-1, :-1]:
+        sizes = np.maximum(self._sizes[1:, None], 1)
+        means = np.zeros_like(self._sums[0, 1:])
+        for sums in self._sums[::-1, 1:]:
             means *= 2.0**-self._digits.bits
             means += sums / sizes
         return means / self._digits.scale

@@ -37,6 +37,8 @@ class Wanted:
     group: Array
     reach: Array | float
     weight: Array | None = None
+    glance: Callable[[Array, Array], bool] | None = None
+    """Is shown one pair of positions from each pair of leaves first, and says if it wants less."""
 
 
 def sweep(leaves: Leaves, wanted: Wanted, digest: Digest) -> Iterator[list[Array]]:
@@ -44,12 +46,14 @@ def sweep(leaves: Leaves, wanted: Wanted, digest: Digest) -> Iterator[list[Array
     n = max(len(leaves.tree.row), _LEAST_BATCH_POINTS)
     snapshot = _Snapshot(leaves, wanted)
     batch = max(1, _BATCH_CELLS_PER_POINT * n // leaves.tree.leaf_size**2)
-    for a, b in _leaf_pairs(leaves.tree, batch, lambda *nodes: snapshot.may_meet(*nodes)):
+    for a, b in _leaf_pairs(leaves.tree, batch, snapshot.may_meet):
+        if wanted.glance and wanted.glance(a * leaves.tree.leaf_size, b * leaves.tree.leaf_size):
+            snapshot.refresh()
         while len(a):
             found, a, b = snapshot.compare(a, b, digest, _BATCH_PAIRS_PER_POINT * n)
             if found:
                 yield found
-                snapshot = _Snapshot(leaves, wanted)
+                snapshot.refresh()
 
 
 def _leaf_pairs(
@@ -94,7 +98,11 @@ class _Snapshot:
     """What is wanted at one moment, summarised for each node."""
 
     def __init__(self, leaves: Leaves, wanted: Wanted) -> None:
-        self._leaves, self._group = leaves, wanted.group
+        self._leaves, self._wanted, self._group = leaves, wanted, wanted.group
+        self.refresh()
+
+    def refresh(self) -> None:
+        leaves, wanted = self._leaves, self._wanted
         tree, reach, weight = leaves.tree, wanted.reach, wanted.weight
         # As unsigned numbers, absent positions come last and so never count as the least.
         self._least_group = tree.by_node(np.minimum, wanted.group.view(np.uint32))
@@ -139,7 +147,7 @@ class _Snapshot:
                 n_found += len(part[0])
 
         cell_bytes = tree.leaf_size**2 * self._reach.itemsize
-        map_blocks(work, len(a), rows_per_block(max(1, cell_bytes // 8)))
+        map_blocks(work, len(a), rows_per_block(max(1, cell_bytes // 16)))
         found = [np.concatenate(column) for column in zip(*parts, strict=True)] if n_found else []
         return found, a[left_over], b[left_over]
 

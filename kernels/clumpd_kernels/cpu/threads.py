@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
@@ -17,13 +18,36 @@ _BLOCK_CELLS = 2**17
 
 class _Pool:
     def __init__(self) -> None:
-        self.blas = ThreadpoolController().select(user_api="blas")
+        self.blas = ThreadpoolController().select(user_api="blas").lib_controllers
         # BLAS has already weighed the CPU affinity and OMP_NUM_THREADS.
-        self.size: int = min(
-            (library["num_threads"] for library in self.blas.info()), default=os.cpu_count() or 1
-        )
+        self.size: int = max((blas.num_threads for blas in self.blas), default=os.cpu_count() or 1)
         self.helpers = ThreadPoolExecutor(self.size, thread_name_prefix="clumpd")
         self.busy = threading.Lock()
+        # Once it has seen a block this large freed, glibc keeps smaller ones for reuse. Until then
+        # it hands each working array back to the kernel, and every block pays for page faults.
+        np.empty(2**25 - 2**16, np.uint8)
+
+    def map(self, work: Callable[[slice], T], blocks: list[slice]) -> list[T]:
+        if len(blocks) < 2:
+            return [work(block) for block in blocks]
+        results: dict[int, T] = {}
+        pending = iter(range(len(blocks)))
+
+        def drain() -> None:
+            try:
+                for number in pending:
+                    results[number] = work(blocks[number])
+            finally:
+                list(pending)  # After a failure, leave the other threads nothing to start.
+
+        helpers = [self.helpers.submit(drain) for _ in range(min(self.size, len(blocks)) - 1)]
+        try:
+            drain()
+        finally:
+            wait(helpers)
+        for helper in helpers:
+            helper.result()
+        return [results[number] for number in range(len(blocks))]
 
 
 _pool = cache(_Pool)
@@ -45,27 +69,15 @@ def map_blocks(work: Callable[[slice], T], length: int, step: int) -> list[T]:
     """
     blocks = [slice(start, min(start + step, length)) for start in range(0, length, step)]
     pool = _pool()
-    if len(blocks) < 2 or not pool.busy.acquire(blocking=False):
+    if not pool.busy.acquire(blocking=False):
         return [work(block) for block in blocks]
-    results: dict[int, T] = {}
-    pending = iter(range(len(blocks)))
-
-    def drain() -> None:
-        try:
-            for number in pending:
-                results[number] = work(blocks[number])
-        finally:
-            list(pending)  # After a failure, leave the other threads nothing to start.
-
+    # Even for one block: BLAS's own threads would spin on after it, on the cores that ours need.
+    before = [blas.num_threads for blas in pool.blas]
     try:
-        with pool.blas.limit(limits=1):
-            helpers = [pool.helpers.submit(drain) for _ in range(min(pool.size, len(blocks)) - 1)]
-            try:
-                drain()
-            finally:
-                wait(helpers)
+        for blas in pool.blas:
+            blas.set_num_threads(1)
+        return pool.map(work, blocks)
     finally:
+        for blas, n_threads in zip(pool.blas, before, strict=True):
+            blas.set_num_threads(n_threads)
         pool.busy.release()
-    for helper in helpers:
-        helper.result()
-    return [results[number] for number in range(len(blocks))]

@@ -52,10 +52,28 @@ class Tree:
         low, high = self._low[level], self._high[level]
         start = np.maximum(low.take(a, axis=0), low.take(b, axis=0))
         end = np.minimum(high.take(a, axis=0), high.take(b, axis=0))
-        gap = np.maximum(np.subtract(start, end, dtype=np.float64), 0)
-        rounding = (gap.shape[1] + 2) * 2.0**-51
-        squared: Array = np.einsum("ij,ij->i", gap, gap) * (1 - rounding) - 2.0**-1000
-        return squared
+        return _squared_lengths(np.maximum(np.subtract(start, end, dtype=np.float64), 0), -1)
+
+    def crowded(self, limit: float, count: int) -> Array:
+        """The positions in a node that holds `count` points, all within a squared distance."""
+        inside = np.zeros(1, bool)
+        sizes = self.by_node(np.add, self.present.astype(np.int32))
+        for low, high, size in zip(self._low, self._high, sizes, strict=True):
+            across = _squared_lengths(np.subtract(high, low, dtype=np.float64), +1)
+            inside = np.repeat(inside, len(size) // len(inside)) | (size >= count) & (
+                across <= limit
+            )
+        crowded: Array = np.repeat(inside, self.leaf_size) & self.present
+        return crowded
+
+
+def _squared_lengths(vectors: Array, direction: int) -> Array:
+    """Below or above what any order of summing would give."""
+    rounding = (vectors.shape[1] + 2) * 2.0**-51
+    squared: Array = np.einsum("ij,ij->i", vectors, vectors)
+    squared *= 1 + direction * rounding
+    squared += direction * 2.0**-1000
+    return squared
 
 
 def _kd_order(points: Array, rows: Array, depth: int) -> Array:

@@ -17,7 +17,9 @@ __device__ inline float contending(float best, float row_margin, float centre_ma
 }
 
 template <int Dim>
-struct alignas(Dim % 2 ? 4 : Dim == 2 ? 8 : 16) Cells {
+struct alignas(Dim % 2    ? 4
+               : Dim == 2 ? 8
+                          : 16) Cells {
   float at[Dim];
 
   __device__ float score(const Cells& centre, float bias) const {
@@ -42,7 +44,8 @@ __global__ void nearest_narrow(const Real* points, const double* centres, int wi
   TopTwo top[ROWS_PER_THREAD];
   int label[ROWS_PER_THREAD] = {};
 #pragma unroll
-  for (int r = 0; r < ROWS_PER_THREAD; ++r) own[r] = row_cells[min(first_row + r * BLOCK, rows.n_rows - 1LL)];
+  for (int r = 0; r < ROWS_PER_THREAD; ++r)
+    own[r] = row_cells[min(first_row + r * BLOCK, rows.n_rows - 1LL)];
 
   for (int first = 0; first < targets.n_rows; first += CENTRE_CHUNK) {
     const int count = min(CENTRE_CHUNK, targets.n_rows - first);
@@ -73,7 +76,8 @@ __global__ void nearest_narrow(const Real* points, const double* centres, int wi
       Best best;
       for (int k = 0; k < targets.n_rows; ++k) {
         if (own[r].score(centre_cells[k], targets.bias[k]) < needed) continue;
-        best.offer(sqrt(squared_distance(points + row * width, centres + Offset(k) * width, width)), k);
+        best.offer(sqrt(squared_distance(points + row * width, centres + Offset(k) * width, width)),
+                   k);
       }
       label[r] = int(best.tie);
     }
@@ -81,33 +85,40 @@ __global__ void nearest_narrow(const Real* points, const double* centres, int wi
   }
 }
 
-__device__ inline int tiles_of(const Packed<Half>& packed) { return (packed.n_rows - 1) / TILE + 1; }
+__device__ inline int tiles_of(const Packed<Half>& packed) {
+  return (packed.n_rows - 1) / TILE + 1;
+}
 
 // Many columns: tensor cores, one thread a row. Open rows are listed for `recheck_wide`.
 // A score carries its place in its five lowest bits, which saves a compare and a select for each.
 __global__ void __launch_bounds__(BLOCK, 2)
-    nearest_wide(const Packed<Half> rows, const Packed<Half> targets, int* labels, int* open, int* n_open) {
+    nearest_wide(const Packed<Half> rows, const Packed<Half> targets, int* labels, int* open,
+                 int* n_open) {
   const int row = int(thread_number());  // The grid covers whole tiles, as `rows` does.
   TopTwo top[QUAD];
   int best_tile[QUAD] = {};
-  multiply(rows, row, targets, tiles_of(targets), [](int tile) { return tile; }, [&](int tile, Scores& scores) {
+  multiply(
+      rows, row, targets, tiles_of(targets), [](int tile) { return tile; },
+      [&](int tile, Scores& scores) {
 #pragma unroll
-    for (int slot = 0; slot < QUAD; ++slot) {
-      const float before = top[slot].best;
+        for (int slot = 0; slot < QUAD; ++slot) {
+          const float before = top[slot].best;
 #pragma unroll
-      for (int place = 0; place < PLACES; ++place) {
-        top[slot].add(__uint_as_float((__float_as_uint(scores.at(slot, place)) & ~(PLACES - 1u)) | place));
-      }
-      if (top[slot].best > before) best_tile[slot] = tile;
-    }
-  });
+          for (int place = 0; place < PLACES; ++place) {
+            top[slot].add(__uint_as_float(
+                (__float_as_uint(scores.at(slot, place)) & ~(PLACES - 1u)) | place));
+          }
+          if (top[slot].best > before) best_tile[slot] = tile;
+        }
+      });
 
   TopTwo own;
   int label = 0;
 #pragma unroll
   for (int slot = 0; slot < QUAD; ++slot) {
     TopTwo two = top[slot];
-    int centre = best_tile[slot] * TILE + target_at(quad_lane(), __float_as_uint(two.best) % PLACES);
+    int centre =
+        best_tile[slot] * TILE + target_at(quad_lane(), __float_as_uint(two.best) % PLACES);
     for (int step = 1; step < QUAD; step *= 2) {
       const float best = __shfl_xor_sync(ALL_LANES, two.best, step);
       const int theirs = __shfl_xor_sync(ALL_LANES, centre, step);
@@ -136,7 +147,8 @@ struct NearestCentre : Visitor {
 template <class Real>
 __global__ void __launch_bounds__(BLOCK, 2)
     recheck_wide(const Real* points, const double* centres, int width, const Packed<Half> rows,
-                 const Packed<Half> targets, double unit, const int* open, const int* n_open, int* labels) {
+                 const Packed<Half> targets, double unit, const int* open, const int* n_open,
+                 int* labels) {
   const Queries queries = {open, *n_open};
   if (Offset(blockIdx.x) * BLOCK >= queries.count) return;
   const int row = queries.position(), screened = queries.real() ? labels[row] : 0;
@@ -145,7 +157,8 @@ __global__ void __launch_bounds__(BLOCK, 2)
   };
   NearestCentre nearest;
   nearest.visit(screened, measure(screened));
-  visit_tiles(rows, row, queries.real(), targets, unit, tiles_of(targets), [](int tile) { return tile; },
-              screened, nearest, measure);
+  visit_tiles(
+      rows, row, queries.real(), targets, unit, tiles_of(targets), [](int tile) { return tile; },
+      screened, nearest, measure);
   if (queries.real()) labels[row] = int(nearest.best.tie);
 }

@@ -13,7 +13,7 @@ class CentreSearch:
         self._screen = Screen(gpu, points)
         self._rows = self._screen.pack(points)
 
-    def nearest(self, centres: Array, guess: Array | None = None) -> Array:
+    def nearest(self, centres: Array) -> Array:
         gpu, points, (n, width) = self._gpu, self._points, self._points.shape
         exact, packed = (points, centres, width), (self._rows, self._screen.pack(centres))
         labels: Array = gpu.xp.empty(n, np.int32)

@@ -73,13 +73,15 @@ struct NearestMember : GroupedVisitor {
   __device__ void visit(int j, double squared) {
     if (squared > limit) return;
     const double found = sqrt(squared);
-    if (found < distance || (found == distance && precedes(j, nearest))) distance = found, nearest = j;
+    if (found < distance || (found == distance && precedes(j, nearest)))
+      distance = found, nearest = j;
   }
 };
 
 template <class Search>
 __global__ void __launch_bounds__(BLOCK, 2)
-    find_nearest_member(const Search search, const Groups members, const int* row, double limit, int* nearest) {
+    find_nearest_member(const Search search, const Groups members, const int* row, double limit,
+                        int* nearest) {
   NearestMember<Search> visitor(search, members, row, limit);
   search.run(visitor);
   if (search.queries.real() && visitor.nearest >= 0) {

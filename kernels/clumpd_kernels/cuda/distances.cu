@@ -19,13 +19,15 @@ __device__ void stage(double (&tile)[SPAN][Padded], const Real* points, int n_po
   for (int cell = threadIdx.x; cell < SPAN * (Padded - 1); cell += BLOCK) {
     const Offset row = first_row + cell / SPAN;
     const int column = first_column + cell % SPAN;
-    tile[cell % SPAN][cell / SPAN] = row < n_points && column < width ? points[row * width + column] : 0;
+    tile[cell % SPAN][cell / SPAN] =
+        row < n_points && column < width ? points[row * width + column] : 0;
   }
 }
 
 // One block a PAIR_ROWS × PAIR_COLUMNS tile of the result, 4 × 4 of it in each thread's registers.
 template <class Real, bool Root>
-__global__ void all_distances(const Real* a, int n_a, const Real* b, int n_b, int width, double* out) {
+__global__ void all_distances(const Real* a, int n_a, const Real* b, int n_b, int width,
+                              double* out) {
   constexpr int ACROSS = PAIR_COLUMNS / 4, DOWN = PAIR_ROWS / 4;
   static_assert(ACROSS * DOWN == BLOCK);
   __shared__ double of_a[SPAN][PAIR_ROWS + 1], of_b[SPAN][PAIR_COLUMNS + 1];
@@ -43,7 +45,8 @@ __global__ void all_distances(const Real* a, int n_a, const Real* b, int n_b, in
     for (int column = 0; column < min(SPAN, width - first); ++column) {
 #pragma unroll
       for (int cell = 0; cell < 16; ++cell) {
-        const double difference = of_a[column][y + cell / 4 * DOWN] - of_b[column][x + cell % 4 * ACROSS];
+        const double difference =
+            of_a[column][y + cell / 4 * DOWN] - of_b[column][x + cell % 4 * ACROSS];
         sum[cell / 4][cell % 4] += difference * difference;
       }
     }

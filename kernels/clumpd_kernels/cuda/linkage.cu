@@ -11,14 +11,18 @@ struct ShortestExit : GroupedVisitor {
   Best best;
 
   __device__ ShortestExit(Groups groups, int self, const int* row, double* bounds)
-      : GroupedVisitor(groups, groups.of_point[self]), row(row), own_row(row[self]), bound(bounds + group) {}
+      : GroupedVisitor(groups, groups.of_point[self]),
+        row(row),
+        own_row(row[self]),
+        bound(bounds + group) {}
   __device__ double reach() const {
     const double length = min(best.distance, peek(bound));
     return widened(length * length);
   }
   __device__ void visit(int j, double squared) {
     const double length = sqrt(squared);
-    if (best.offer(length, Bits(min(own_row, row[j])) << 32 | max(own_row, row[j])) && length < peek(bound)) {
+    if (best.offer(length, Bits(min(own_row, row[j])) << 32 | max(own_row, row[j])) &&
+        length < peek(bound)) {
       // Doubles that are not negative order as their bits do.
       atomicMin(reinterpret_cast<Bits*>(bound), Bits(__double_as_longlong(length)));
     }
@@ -53,7 +57,8 @@ struct WardNeighbour : Visitor {
   const int* const row;
   Best best;
 
-  __device__ WardNeighbour(int self, const double* exact_weights, const float* weights, const int* row)
+  __device__ WardNeighbour(int self, const double* exact_weights, const float* weights,
+                           const int* row)
       : self(self), exact_weights(exact_weights), weights(weights), row(row) {}
   __device__ double weight() const { return exact_weights[self]; }
   __device__ double reach() const { return best.reach() * (weight() + MAX_WEIGHT); }

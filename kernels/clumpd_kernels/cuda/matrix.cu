@@ -11,7 +11,8 @@ struct Matrix {
 };
 
 // One block a cluster, along its row.
-__global__ void nearest_in_rows(const Matrix matrix, const int* rows, int* nearest, double* distance) {
+__global__ void nearest_in_rows(const Matrix matrix, const int* rows, int* nearest,
+                                double* distance) {
   const int i = rows[blockIdx.x];
   Best best;
 #pragma unroll 4

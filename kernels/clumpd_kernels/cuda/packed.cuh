@@ -1,7 +1,7 @@
 // Points as a screen reads them; screen.py has the bounds.
 //
-// Kernels work with score(i, j) = u_i · u_j + bias_j, where bias = (margin − |u|²) / 2. So the lower
-// bound on a scaled squared distance is −2 (score + bias_i), and a higher score is nearer.
+// Kernels work with score(i, j) = u_i · u_j + bias_j, where bias = (margin − |u|²) / 2. So the
+// lower bound on a scaled squared distance is −2 (score + bias_i), and a higher score is nearer.
 #pragma once
 
 #include "prelude.cuh"
@@ -15,4 +15,5 @@ struct Packed {
   int depth;
 };
 
-constexpr float FAR = -1e30f;  // Below any score, and finite, so that its low bits may be overwritten.
+constexpr float FAR =
+    -1e30f;  // Below any score, and finite, so that its low bits may be overwritten.

@@ -52,7 +52,8 @@ struct Best {
 template <class T>
 __device__ T block_max(T value) {
   __shared__ T of_warp[BLOCK / WARP];
-  for (int step = WARP / 2; step; step /= 2) value = max(value, __shfl_xor_sync(ALL_LANES, value, step));
+  for (int step = WARP / 2; step; step /= 2)
+    value = max(value, __shfl_xor_sync(ALL_LANES, value, step));
   __syncthreads();
   if (threadIdx.x % WARP == 0) of_warp[threadIdx.x / WARP] = value;
   __syncthreads();

@@ -24,7 +24,9 @@ __device__ inline T from_owner(T value, int slot) {
 }
 
 // Where in its tile the target lies that a lane of a quad holds at `place`.
-__device__ inline int target_at(int lane, int place) { return place / 2 * 8 + lane * 2 + place % 2; }
+__device__ inline int target_at(int lane, int place) {
+  return place / 2 * 8 + lane * 2 + place % 2;
+}
 
 struct Scores {
   float fragments[2][PLACES / 2][4];
@@ -51,13 +53,16 @@ __device__ inline void multiply(const Packed<Half>& queries, int query, const Pa
     if (next_tile < n_tiles) {
       const Offset first = Offset(tile_at(next_tile)) * TILE;
       const uint4* cells = reinterpret_cast<const uint4*>(targets.cells) +
-                           (first + threadIdx.x / QUAD) * row_pieces + next_chunk * QUAD + quad_lane();
+                           (first + threadIdx.x / QUAD) * row_pieces + next_chunk * QUAD +
+                           quad_lane();
 #pragma unroll
       for (int part = 0; part < QUAD; ++part) {
-        copy_async(stage.cells + part * BLOCK + threadIdx.x, cells + part * (BLOCK / QUAD) * row_pieces);
+        copy_async(stage.cells + part * BLOCK + threadIdx.x,
+                   cells + part * (BLOCK / QUAD) * row_pieces);
       }
       if (next_chunk == 0 && threadIdx.x < TILE / 4) {
-        copy_async(stage.bias + threadIdx.x, reinterpret_cast<const uint4*>(targets.bias + first) + threadIdx.x);
+        copy_async(stage.bias + threadIdx.x,
+                   reinterpret_cast<const uint4*>(targets.bias + first) + threadIdx.x);
       }
       if (++next_chunk == n_chunks) next_chunk = 0, ++next_tile;
     }
@@ -65,12 +70,14 @@ __device__ inline void multiply(const Packed<Half>& queries, int query, const Pa
   };
   for (int stage = 0; stage < STAGES - 1; ++stage) fetch(stages[stage]);
 
-  // The quad's rows, a chunk ahead. Their addresses are shuffled anew each time: registers are short.
+  // The quad's rows, a chunk ahead. Their addresses are shuffled anew each time: registers are
+  // short.
   uint4 ahead[QUAD];
   auto load_queries = [&](int chunk) {
 #pragma unroll
     for (int slot = 0; slot < QUAD; ++slot) {
-      const Offset piece = Offset(from_owner(query, slot)) * row_pieces + chunk * QUAD + quad_lane();
+      const Offset piece =
+          Offset(from_owner(query, slot)) * row_pieces + chunk * QUAD + quad_lane();
       ahead[slot] = reinterpret_cast<const uint4*>(queries.cells)[piece];
     }
   };

@@ -38,7 +38,8 @@ __global__ void hilbert_keys(const Real* points, int n_points, int width, const 
 // One thread a node of the level that starts at `level`, and then the levels above. A leaf past the
 // last point repeats that point, so that it widens no box.
 template <class Real, int Dim>
-__global__ void fit_boxes(const Real* points, int n_points, int first_leaf, Real* boxes, int level) {
+__global__ void fit_boxes(const Real* points, int n_points, int first_leaf, Real* boxes,
+                          int level) {
   using Corner = Point<Real, Dim>;
   auto* box = reinterpret_cast<Box<Real, Dim>*>(boxes);
   auto around = [](Box<Real, Dim> a, const Corner& low, const Corner& high) {
@@ -55,7 +56,8 @@ __global__ void fit_boxes(const Real* points, int n_points, int first_leaf, Real
       return;
     }
     auto member = [&](int place) {
-      return reinterpret_cast<const Corner*>(points)[min(Offset(node - first_leaf) * LEAF + place, n_points - 1LL)];
+      return reinterpret_cast<const Corner*>(
+          points)[min(Offset(node - first_leaf) * LEAF + place, n_points - 1LL)];
     };
     Box<Real, Dim> leaf = {member(0), member(0)};
     for (int place = 1; place < LEAF; ++place) leaf = around(leaf, member(place), member(place));

@@ -5,7 +5,9 @@
 #include "visitor.cuh"
 
 template <class Real, int Dim>
-struct alignas(Dim % 2 ? sizeof(Real) : Dim * sizeof(Real) < 16 ? 8 : 16) Point {
+struct alignas(Dim % 2                   ? sizeof(Real)
+               : Dim * sizeof(Real) < 16 ? 8
+                                         : 16) Point {
   Real at[Dim];
 };
 
@@ -41,7 +43,8 @@ struct SpatialSearch {
     const int self = queries.position(), end = min(visitor.end, n_points);
     if (visitor.begin >= end) return;
     const Point<Real, Dim> query = all[self];
-    const int least_leaf = first_leaf + visitor.begin / LEAF, last_leaf = first_leaf + (end - 1) / LEAF;
+    const int least_leaf = first_leaf + visitor.begin / LEAF,
+              last_leaf = first_leaf + (end - 1) / LEAF;
     Real limit = screen_limit(visitor.reach(), Real());
 
     auto squared_gap = [&](const Point<Real, Dim>& low, const Point<Real, Dim>& high) {
@@ -64,7 +67,8 @@ struct SpatialSearch {
         const Point<Real, Dim> target = all[j];
         Real sum = 0;
 #pragma unroll
-        for (int d = 0; d < Dim; ++d) sum += (query.at[d] - target.at[d]) * (query.at[d] - target.at[d]);
+        for (int d = 0; d < Dim; ++d)
+          sum += (query.at[d] - target.at[d]) * (query.at[d] - target.at[d]);
         if (sum > limit || j == self || !visitor.wants(j)) continue;
         visitor.visit(j, sizeof(Real) == 8 ? sum : squared_distance(query.at, target.at, Dim));
         limit = screen_limit(visitor.reach(), Real());

@@ -30,7 +30,9 @@ struct Sums {
   __device__ Bits* digit(int copy, int place, int cluster, int column) const {
     return digits + ((Offset(copy) * n_places + place) * n_clusters + cluster) * width + column;
   }
-  __device__ Bits* size(int copy, int cluster) const { return sizes + Offset(copy) * n_clusters + cluster; }
+  __device__ Bits* size(int copy, int cluster) const {
+    return sizes + Offset(copy) * n_clusters + cluster;
+  }
 };
 
 // One thread a row finds whether it moved; then the block shares out the cells of those that did.
@@ -62,7 +64,8 @@ __global__ void move_rows(const Real* points, int n_points, const int* labels, i
     for (int place = 0; place < sums.n_places && rest != 0; ++place) {
       const long long digit = static_cast<long long>(rest);
       rest = (rest - double(digit)) * sums.base;
-      if (digit && move.from >= 0) atomicAdd(sums.digit(copy, place, move.from, column), Bits(-digit));
+      if (digit && move.from >= 0)
+        atomicAdd(sums.digit(copy, place, move.from, column), Bits(-digit));
       if (digit && move.to >= 0) atomicAdd(sums.digit(copy, place, move.to, column), Bits(digit));
     }
   }
@@ -79,7 +82,8 @@ __global__ void cluster_means(const Sums sums, double* means) {
   for (int place = sums.n_places - 1; place >= 0; --place) {
     Bits sum = 0;
 #pragma unroll 8
-    for (int copy = 0; copy < sums.n_copies; ++copy) sum += *sums.digit(copy, place, cluster, column);
+    for (int copy = 0; copy < sums.n_copies; ++copy)
+      sum += *sums.digit(copy, place, cluster, column);
     mean = mean / sums.base + double(static_cast<long long>(sum)) / double(max(size, 1ULL));
   }
   means[thread_number()] = mean / sums.scale;

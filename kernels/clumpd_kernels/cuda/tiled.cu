@@ -3,7 +3,8 @@
 
 // One thread for each column of each tile of the given positions, so a warp reads along a row.
 template <class Real>
-__global__ void fit_tile_boxes(const Real* points, int width, const Queries members, const TileBoxes out) {
+__global__ void fit_tile_boxes(const Real* points, int width, const Queries members,
+                               const TileBoxes out) {
   const Offset tile = thread_number() / width, column = thread_number() % width;
   if (tile >= out.n_tiles) return;
   double low = infinity(), high = -infinity();

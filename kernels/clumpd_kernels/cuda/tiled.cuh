@@ -6,8 +6,8 @@
 
 // For one query of the quad: a bit for each of this lane's places whose score is within reach.
 template <class Visit>
-__device__ inline unsigned passing(Scores& scores, int slot, int tile, float floor, float per_weight,
-                                   const Visit& visitor) {
+__device__ inline unsigned passing(Scores& scores, int slot, int tile, float floor,
+                                   float per_weight, const Visit& visitor) {
   floor = from_owner(floor, slot);
   if constexpr (Visit::WEIGHTED) per_weight = from_owner(per_weight, slot);
   int group = 0;
@@ -62,7 +62,8 @@ __device__ inline void visit_tiles(const Packed<Half>& queries, int query, bool 
     unsigned any = 0;
 #pragma unroll
     for (int slot = 0; slot < QUAD; ++slot) {
-      any |= passed[quad_lane()][quad + slot] = passing(scores, slot, tile, floor, per_weight, visitor);
+      any |= passed[quad_lane()][quad + slot] =
+          passing(scores, slot, tile, floor, per_weight, visitor);
     }
     if (!__any_sync(ALL_LANES, any)) return;
     __syncwarp();
@@ -81,7 +82,8 @@ __device__ inline void visit_tiles(const Packed<Half>& queries, int query, bool 
   catch_up();
 }
 
-// The box around each tile of some points, by column, so that a warp reads many tiles' boxes at once.
+// The box around each tile of some points, by column, so that a warp reads many tiles' boxes at
+// once.
 struct TileBoxes {
   double* low;
   double* high;
@@ -110,7 +112,8 @@ struct TiledSearch {
       const Offset own = column * query_boxes.n_tiles + blockIdx.x;
       const Offset other = column * target_boxes.n_tiles + tile;
       const double gap = max(max(query_boxes.low[own], target_boxes.low[other]) -
-                                 min(query_boxes.high[own], target_boxes.high[other]), 0.0);
+                                 min(query_boxes.high[own], target_boxes.high[other]),
+                             0.0);
       sum += gap * gap;
     }
     return sum;
@@ -131,7 +134,8 @@ struct TiledSearch {
       if (greatest == -block_max(-visitor.group)) group = greatest;
     }
 
-    for (int done = 0, batch = 1; done < n_tiles; done += batch, batch = min(2 * batch, TILE_BATCH)) {
+    for (int done = 0, batch = 1; done < n_tiles;
+         done += batch, batch = min(2 * batch, TILE_BATCH)) {
       if (threadIdx.x == 0) n_chosen = 0;
       const double reach = block_max(queries.real() ? visitor.reach() : -1.0);
       if (reach < 0) return;
@@ -147,8 +151,8 @@ struct TiledSearch {
       }
       __syncthreads();
       visit_tiles(
-          packed, self, queries.real(), packed, unit, n_chosen, [&](int k) { return chosen[k]; }, self,
-          visitor, [&](int j) { return squared_distance(point(self), point(j), n_columns); });
+          packed, self, queries.real(), packed, unit, n_chosen, [&](int k) { return chosen[k]; },
+          self, visitor, [&](int j) { return squared_distance(point(self), point(j), n_columns); });
     }
   }
 };

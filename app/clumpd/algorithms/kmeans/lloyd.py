@@ -40,7 +40,7 @@ class Lloyd:
                 sizes = sums.sizes()
             means = self._xp.where(sizes[:, None] > 0, sums.means(), centres)
             shift, centres = means - centres, means
-            labels = self._search.nearest(centres, labels)
+            labels = self._search.nearest(centres)
             if not sums.assign(labels):
                 # scikit-learn counts the pass that finds no change.
                 return self._finish(centres, labels, sums, min(n_iter + 1, self._max_iter), True)
@@ -72,7 +72,7 @@ class Lloyd:
                 centres, labels, sizes = centres[sizes > 0], number[labels], sizes[sizes > 0]
                 break
             centres[empty] = self._points[rows].astype(np.float64)
-            labels = self._search.nearest(centres, labels)
+            labels = self._search.nearest(centres)
             sums.assign(labels)
         inertia = float(self._errors(centres, labels).sum())
         return Solution(centres, labels, sizes, inertia, n_iter, converged)
