@@ -38,9 +38,14 @@ struct Describer {
     auto& [__VA_ARGS__] = value; \
     all(__VA_ARGS__);            \
   }
-      FIELDS(2, a, b)
-      FIELDS(3, a, b, c) FIELDS(4, a, b, c, d) FIELDS(5, a, b, c, d, e) FIELDS(6, a, b, c, d, e, f)
-          FIELDS(7, a, b, c, d, e, f, g) FIELDS(8, a, b, c, d, e, f, g, h)* out++ = '}';
+      FIELDS(2, a, b);
+      FIELDS(3, a, b, c);
+      FIELDS(4, a, b, c, d);
+      FIELDS(5, a, b, c, d, e);
+      FIELDS(6, a, b, c, d, e, f);
+      FIELDS(7, a, b, c, d, e, f, g);
+      FIELDS(8, a, b, c, d, e, f, g, h);
+      *out++ = '}';
     } else {
       *out++ = __is_same(T, bool) ? 'b' : T(0.5) ? 'f' : T(-1) < T(0) ? 'i' : 'u';
       *out++ = '0' + sizeof(T);
