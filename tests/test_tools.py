@@ -39,11 +39,11 @@ def test_the_gpu_check_gathers_every_outcome_in_one_table():
         "benchmarks": python("print('| Work |\\n| --- |\\n| DBSCAN | 1 s | | right |')"),
         "endless": python("import time; time.sleep(600)", seconds=0.2),
     }
-    assert [row.split(" | ")[-1] for row in gpu_check.table(outcomes)[2:]] == [
-        "passed; 9 passed in 1s |",
-        "FAILED; ERROR SUMMARY: 2 errors |",
-        "FAILED; no-such-sanitizer is not installed |",
-        "passed |",
-        "right |",
-        "OUT OF TIME |",
+    assert [row.split("|")[-2].strip() for row in gpu_check.table(outcomes)[2:]] == [
+        "passed; 9 passed in 1s",
+        "FAILED; ERROR SUMMARY: 2 errors",
+        "FAILED; no-such-sanitizer is not installed",
+        "passed",
+        "right",
+        "OUT OF TIME",
     ]

@@ -15,6 +15,8 @@ from clumpd.jobs.pool import WorkerLost
 MEDIA_TYPE = "application/problem+json"
 
 _MOST_BYTES = 2000
+_TITLES = {413: "Content Too Large", 422: "Unprocessable Content"}
+"""RFC 9110's names, which Python has only from 3.13."""
 _STATUS = {Unreadable: 400, TooLarge: 413, UnsupportedFormat: 415, InvalidInput: 422}
 
 
@@ -70,7 +72,7 @@ def _as_refusal(error: Exception) -> Refusal:
 
 
 def _response(refusal: Refusal) -> Response:
-    title = HTTPStatus(refusal.status).phrase
+    title = _TITLES.get(refusal.status) or HTTPStatus(refusal.status).phrase
     detail = refusal.detail.encode(errors="replace").decode()  # JSON can carry lone surrogates.
     while True:
         problem = Problem(status=refusal.status, title=title, code=refusal.code, detail=detail)
