@@ -60,7 +60,7 @@ def dbscan_peers(points: Array, eps: float, min_samples: int) -> Runs:
 
 
 def linkage_peers(points: Array, linkage: str) -> Runs:
-    """Each gives a linkage matrix."""
+    """Each takes points on the host, and gives a linkage matrix."""
 
     def cuhc() -> Any:
         from cuhc import linkage as cuhc_linkage

@@ -46,7 +46,7 @@ def _row(table: Table, linkage: Linkage, options: Options) -> Row:
         result = clumpd.agglomerative(rows, linkage=linkage, n_clusters=8, backend=backend)
         return result.dendrogram.merges
 
-    peers = (gpu.linkage_peers if options.on_gpu else _cpu_peers)(placed, linkage)
+    peers = (gpu.linkage_peers if options.on_gpu else _cpu_peers)(points, linkage)
     seconds, answers, notes = race({OURS: partial(ours, placed), **peers}, options)
 
     merges, part = backend.to_host(answers.pop(OURS)), points[:_CHECKED_ROWS]

@@ -47,7 +47,9 @@ def command_of(part: str) -> list[str]:
     sources = "".join(path.read_text() for path in sorted(ROOT.glob("kernels/**/*.cu")))
     kernels = re.findall(r"__global__ void\s+(?:__launch_bounds__\(.*?\)\s+)?(\w+)", sources)
     filters = [f"--kernel-name=kns={kernel}" for kernel in kernels]
-    return [sanitizer, f"--tool={part}", "--error-exitcode=1", *filters, *PYTEST, "-m", "sanitize"]
+    # The CUDA bindings probe for features by calls that may fail.
+    options = f"--tool={part}", "--error-exitcode=1", "--report-api-errors=no"
+    return [sanitizer, *options, *filters, *PYTEST, "-m", "sanitize"]
 
 
 def run(command: list[str], seconds: float) -> Outcome:

@@ -110,6 +110,9 @@ class Backend(Protocol):
     device: str
     xp: ModuleType
 
+    def place(self, table: Array) -> Array:
+        """A job's C-contiguous table, from the host or a device, as an array of `xp`."""
+
     def to_host(self, array: Array) -> Array:
         """The array as NumPy's."""
 

@@ -18,7 +18,7 @@ import numpy as np
 
 from clumpd_kernels.backend import Array
 
-RADIUS = 2.0**8
+_RADIUS = 2.0**8
 """Most scaled coordinates are smaller than this."""
 
 _SAMPLE_ROWS = 256
@@ -61,10 +61,11 @@ class Frame:
         """Median and quantile, so that far outliers do not cost the bulk its precision."""
         origin = np.sort(sample, axis=0)[len(sample) // 2].astype(np.float64)
         radii = np.sort(np.abs(sample - origin).max(axis=1))
-        radius = radii[len(radii) * 49 // 50] or radii[-1]
+        typical, most = radii[len(radii) // 2], radii[len(radii) * 49 // 50]
+        radius = min(most, 16 * typical) or most or radii[-1]
         # Capped, so that squares which underflow in float64 stay inside the absolute margin.
         exponent = max(math.frexp(radius)[1], -400)
-        return cls(origin, math.ldexp(RADIUS, -exponent))
+        return cls(origin, math.ldexp(_RADIUS, -exponent))
 
 
 def squared_limit(eps: float) -> float:

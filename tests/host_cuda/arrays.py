@@ -108,6 +108,10 @@ class DeviceArray:
     def get(self):
         return self.host.copy()
 
+    def set(self, values):
+        assert (values.shape, values.dtype) == (self.shape, self.dtype)
+        self.host[...] = values
+
     def __len__(self):
         return len(self.host)
 

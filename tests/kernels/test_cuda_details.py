@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
-from clumpd_kernels.cuda.launch import TILE
+from clumpd_kernels.cuda.launch import TILE, narrow_width
 from clumpd_kernels.cuda.packing import Packed
 from clumpd_kernels.cuda.spatial import SpatialSearch
 from clumpd_kernels.cuda.tiled import TiledSearch
@@ -63,13 +64,29 @@ def test_a_best_score_of_zero_is_rechecked_since_its_place_is_flushed_away(gpu):
     assert int(n_open[0]) == 10
 
 
-@pytest.mark.parametrize(("width", "side"), [(2, 32), (3, 8), (4, 4)])
-def test_the_spatial_order_keeps_neighbours_together_beside_an_outlier(gpu, width, side):
-    grid = np.indices([side] * width).reshape(width, -1).T.astype(float)
-    points = np.concatenate([np.random.default_rng(0).permutation(grid), [[1e15] * width]])
-    order = gpu.xp.asnumpy(SpatialSearch(gpu, gpu.xp.asarray(points), width).row)
-    steps = np.abs(np.diff(points[order], axis=0)).sum(axis=1)
-    assert np.mean(steps == 1) > 0.8  # A Z-order has 0.5.
+def with_sentinels(points):
+    points[::20, 0] = -9999
+    return points
+
+
+@pytest.mark.parametrize(
+    ("width", "shape"),
+    [
+        (2, lambda points: points),
+        (3, lambda points: np.r_[points, [[1e15] * 3]]),
+        (5, with_sentinels),
+        (8, lambda points: points + np.arange(len(points))[:, None] % 3 * 1e9),
+        (8, lambda points: points * [1e4, 1, 1, 1, 1, 1, 1, 1]),
+        (4, lambda points: points**9),
+    ],
+)
+def test_successive_points_in_the_spatial_order_are_near_neighbours(gpu, width, shape):
+    points = shape(np.random.default_rng(0).normal(size=(4000, width)))
+    order = gpu.xp.asnumpy(SpatialSearch(gpu, gpu.xp.asarray(points), narrow_width(width)).row)
+    assert sorted(order) == list(range(len(points)))
+    steps = np.linalg.norm(np.diff(points[order], axis=0), axis=1)
+    to_tenth = KDTree(points).query(points[order[1:]], [10])[0][:, 0]
+    assert np.median(steps / to_tenth) < 1.5
 
 
 def test_the_tiled_order_keeps_each_blob_together(gpu):

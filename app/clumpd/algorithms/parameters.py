@@ -45,7 +45,9 @@ PositiveLength: TypeAlias = Annotated[
 
 
 class Params(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, arbitrary_types_allowed=True
+    )
 
     columns: Annotated[list[str] | None, BeforeValidator(_column_names), Repeatable] = None
     """The features; by default the numeric columns. Columns of bare rows are named 0, 1, ..."""
@@ -82,12 +84,13 @@ def validated(model: type[P], given: Iterable[tuple[str, Any]]) -> P:
     values: dict[str, Any] = {}
     for name, raw in given:
         value = _validated_field(model, name, raw)
-        if values.setdefault(name, value) != value:
+        if name in values and not np.array_equal(values[name], value):
             raise InvalidInput(
                 "conflicting_parameter",
                 f'Parameter "{name}" is given twice, as {shortened(values[name])} '
                 f"and as {shortened(value)}. Give it once.",
             )
+        values[name] = value
     for name, field in model.model_fields.items():
         if field.is_required() and name not in values:
             raise missing_parameter(model, name)
@@ -122,4 +125,4 @@ def _validated_field(model: type[Params], name: str, raw: Any) -> Any:
 
 @cache
 def _adapter(model: type[Params], name: str) -> TypeAdapter[Any]:
-    return TypeAdapter(model.model_fields[name].rebuild_annotation())
+    return TypeAdapter(model.model_fields[name].rebuild_annotation(), config=model.model_config)

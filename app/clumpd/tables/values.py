@@ -12,10 +12,7 @@ from clumpd_kernels import Array, Backend
 
 def checked_points(features: Features, backend: Backend) -> Array:
     """The features on the backend, fit for its primitives."""
-    values = features.values
-    if backend.name == "numpy" and not isinstance(values, np.ndarray):
-        values = values.get()  # CuPy's way to the host.
-    points: Array = backend.xp.asarray(values)
+    points = backend.place(features.values)
     smallest, largest = backend.magnitudes(points)
     if not largest <= LARGEST_VALUE:
         _refuse_first_fault(features, backend.to_host(points))
@@ -26,7 +23,7 @@ def checked_points(features: Features, backend: Backend) -> Array:
         )
     if points.dtype == np.float32 and 0 < smallest < np.finfo(np.float32).tiny:
         # A GPU takes float32's subnormal numbers for zero, so the host widens them.
-        points = backend.xp.asarray(backend.to_host(points).astype(np.float64))
+        points = backend.place(backend.to_host(points).astype(np.float64))
     return points
 
 

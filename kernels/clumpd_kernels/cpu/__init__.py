@@ -1,7 +1,7 @@
 """The primitives on NumPy and SciPy."""
 
 from types import ModuleType
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import psutil
@@ -25,6 +25,10 @@ class NumpyBackend:
 
     def __init__(self) -> None:
         self.device = f"CPU, {threads.count()} threads"
+
+    def place(self, table: Any) -> Array:
+        on_host: Array = table if isinstance(table, np.ndarray) else table.get()
+        return on_host
 
     def to_host(self, array: Array) -> Array:
         return array

@@ -2,7 +2,9 @@
 
 from functools import partial
 from types import ModuleType
-from typing import Literal
+from typing import Literal, cast
+
+import numpy as np
 
 from clumpd_kernels.backend import Array
 from clumpd_kernels.cuda import centres, distances, forest, index, matrix, sums
@@ -25,6 +27,17 @@ class CudaBackend:
         self.index = partial(index.Index, gpu)
         self.distance_matrix = partial(matrix.DistanceMatrix, gpu)
         self.components = partial(forest.components, gpu)
+
+    def place(self, table: Array) -> Array:
+        if not isinstance(table, np.ndarray):
+            return cast(Array, self.xp.asarray(table))
+        # Else the table might be cut from an earlier job's huge block, and keep it all from reuse.
+        pool, (_, total) = self.xp.get_default_memory_pool(), self.xp.cuda.runtime.memGetInfo()
+        if pool.free_bytes() > total // 8:
+            pool.free_all_blocks()
+        placed = self.xp.empty(table.shape, table.dtype)
+        placed.set(table)  # `asarray` would stage it in pinned memory, which CuPy then keeps.
+        return cast(Array, placed)
 
     def to_host(self, array: Array) -> Array:
         host: Array = self.xp.asnumpy(array)

@@ -2,21 +2,49 @@
 #include "heap.cuh"
 #include "spatial.cuh"
 
-// One thread a point. A run of a Hilbert order is compact, as a run of a Z-order is not, so equal
-// runs make good leaves. The transform is Skilling's ("Programming the Hilbert curve", 2004).
-// `scale` takes the region that is resolved to ±1/2; points beyond it go to its faces.
+// Points that are still to be ordered, in runs. Each run is measured from its first point.
 template <class Real>
-__global__ void hilbert_keys(const Real* points, int n_points, int width, const double* origin,
-                             double scale, int bits, Bits* keys) {
-  const Offset row = thread_number();
-  if (row >= n_points) return;
-  const double cells = double(1ULL << bits);
+struct Runs {
+  const Real* points;
+  const int* rows;
+  const int* lead;  // Where in `rows` each one's run starts.
+  double* radii;    // At that same place, the run's greatest offset in any column.
+  int count;
+  int width;
+
+  __device__ double offset(Offset k, int column) const {
+    return double(points[Offset(rows[k]) * width + column]) -
+           double(points[Offset(rows[lead[k]]) * width + column]);
+  }
+};
+
+// One thread a point. Few find a greater offset than those before them, so few reach the atomic.
+template <class Real>
+__global__ void measure_runs(const Runs<Real> runs) {
+  const Offset k = thread_number();
+  if (k >= runs.count) return;
+  double radius = 0;
+  for (int d = 0; d < runs.width; ++d) radius = max(radius, fabs(runs.offset(k, d)));
+  double* greatest = runs.radii + runs.lead[k];
+  if (radius > peek(greatest)) {
+    atomicMax(reinterpret_cast<Bits*>(greatest), Bits(__double_as_longlong(radius)));
+  }
+}
+
+// One thread a point. A stretch of a Hilbert order is compact, as one of a Z-order is not, so equal
+// stretches make good leaves. The transform is Skilling's ("Programming the Hilbert curve", 2004).
+// A run's first point goes to 1/3, which is far from a cell's face at every level: at 1/2, a column
+// that hardly varies would split the run at the top.
+template <class Real>
+__global__ void hilbert_keys(const Runs<Real> runs, int bits, Bits* keys) {
+  const Offset k = thread_number();
+  if (k >= runs.count) return;
+  const int width = runs.width;
+  const double radius = runs.radii[runs.lead[k]], third = double(1ULL << bits) / 3;
   unsigned cell[NARROW] = {};
 #pragma unroll
   for (int d = 0; d < NARROW; ++d) {
-    if (d >= width) continue;
-    const double placed = ((double(points[row * width + d]) - origin[d]) * scale + 0.5) * cells;
-    cell[d] = unsigned(min(max(placed, 0.0), cells - 1));
+    if (d < width && radius > 0) cell[d] = unsigned((runs.offset(k, d) / radius + 1) * third);
   }
   Bits key = 0;
   for (int level = bits - 1; level >= 0; --level) {
@@ -32,7 +60,7 @@ __global__ void hilbert_keys(const Real* points, int n_points, int width, const 
     }
   }
   for (int shift = 1; shift < 64; shift *= 2) key ^= key >> shift;  // From Gray code to binary.
-  keys[row] = key;
+  keys[k] = key;
 }
 
 // One thread a node of the level that starts at `level`, and then the levels above. A leaf past the

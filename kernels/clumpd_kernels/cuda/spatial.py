@@ -1,12 +1,15 @@
 """Launches spatial.cu."""
 
+from typing import cast
+
 import numpy as np
 
 from clumpd_kernels.backend import Array
 from clumpd_kernels.cuda.launch import Gpu, real
-from clumpd_kernels.cuda.packing import Screen
 from clumpd_kernels.cuda.search import Search
-from clumpd_kernels.screen import RADIUS
+
+_LONG_RUN_LEAVES = 4
+_MOST_SORTS = 16
 
 
 class SpatialSearch(Search):
@@ -27,12 +30,31 @@ class SpatialSearch(Search):
 
 
 def _hilbert_order(gpu: Gpu, points: Array) -> Array:
-    n, width = points.shape
-    screen, bits = Screen(gpu, points), min(32, 64 // width)
-    # A sixth of the bits go to the tails, beyond the radius that holds the bulk.
-    scale = screen.scale / (2 * RADIUS * 2 ** (bits // 6))
-    keys = gpu.xp.empty(n, np.uint64)
-    kernel = f"hilbert_keys<{real(points)}>"
-    gpu.launch("spatial.cu", kernel, n, points, n, width, screen.origin, scale, bits, keys)
-    order: Array = gpu.xp.argsort(keys)
-    return order
+    """A key has few bits for each column, so each long run of one key is ordered again, up close.
+
+    Outliers, sentinels and far, tight clusters thus cost a sort or two, and no search is slower.
+    """
+    xp, (n, width) = gpu.xp, points.shape
+    order, places, lead = xp.arange(n, dtype=np.int32), xp.arange(n), xp.zeros(n, np.int32)
+    long = _LONG_RUN_LEAVES * gpu.sizes.leaf
+    for depth in range(_MOST_SORTS):
+        count, rows = len(places), order[places]
+        radii, keys = xp.zeros(count), xp.empty(count, np.uint64)
+        runs, bits = (points, rows, lead, radii, count, width), min(32, 64 // width)
+        gpu.launch("spatial.cu", f"measure_runs<{real(points)}>", count, runs)
+        gpu.launch("spatial.cu", f"hilbert_keys<{real(points)}>", count, runs, bits, keys)
+        by_key = xp.argsort(keys)
+        if depth:
+            by_key = by_key[xp.argsort(lead[by_key], kind="stable")]
+        order[places], keys = rows[by_key], keys[by_key]
+        if not ((keys[long:] == keys[:-long]) & (radii[lead[long:]] > 0)).any():
+            break
+
+        starts = xp.full(count + 1, True)
+        starts[1:-1] = (keys[1:] != keys[:-1]) | (lead[1:] != lead[:-1])
+        first, run = xp.flatnonzero(starts), xp.cumsum(starts[:-1]) - 1
+        crowded = xp.flatnonzero((first[run + 1] - first[run] > long) & (radii[lead] > 0))
+        if not len(crowded):
+            break
+        places, lead = places[crowded], gpu.ints(xp.searchsorted(crowded, first[run[crowded]]))
+    return cast(Array, order)

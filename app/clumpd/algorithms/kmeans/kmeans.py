@@ -19,9 +19,10 @@ from clumpd.algorithms.parameters import (
 from clumpd.errors import InvalidInput, counted
 from clumpd.limits import LARGEST_VALUE
 from clumpd.results.models import Notice, Result
+from clumpd.tables import is_on_device
 from clumpd_kernels import Array, Backend
 
-Init = Literal["k-means++"] | list[list[float]]
+_InitAsJson = Literal["k-means++"] | list[list[float]]
 
 
 def _init(value: Any) -> Any:
@@ -32,20 +33,20 @@ def _init(value: Any) -> Any:
     elif isinstance(value, list):
         value = [split_list(centre) if isinstance(centre, str) else centre for centre in value]
     try:
-        centres = np.array(value.tolist() if hasattr(value, "tolist") else value, np.float64)
+        centres = np.array(value.get() if is_on_device(value) else value, np.float64, order="C")
     except (ValueError, TypeError, OverflowError):
         centres = np.empty(0)
     if not centres.size or centres.ndim not in (1, 2):
         raise ValueError('should be "k-means++" or a list of centres of equal length')
     if not (np.abs(centres) <= LARGEST_VALUE).all():
         raise ValueError(f"centres should be finite and within ±{LARGEST_VALUE:g}")
-    return centres.reshape(len(centres), -1).tolist()
+    return centres.reshape(len(centres), -1)
 
 
 class KMeansParams(Params):
     n_clusters: Count | None = None
     """The number of clusters. It may be left out when init lists centres."""
-    init: Annotated[Init, PlainValidator(_init, Init), Repeatable] = "k-means++"
+    init: Annotated[str | Array, PlainValidator(_init, _InitAsJson), Repeatable] = "k-means++"
     """Where the centres start: `k-means++`, or a list of centres."""
     n_init: Count = 1
     """How many k-means++ starts to try; the lowest inertia wins."""
@@ -81,12 +82,12 @@ def fit(points: Array, params: KMeansParams, backend: Backend) -> dict[str, Any]
     if isinstance(params.init, str):
         random = np.random.default_rng(params.random_state)
         starts = (kmeans_plus_plus(points, k, random, backend) for _ in range(params.n_init))
-    elif len(params.init[0]) == points.shape[1]:
+    elif params.init.shape[1] == points.shape[1]:
         starts = (backend.xp.asarray(centres) for centres in [params.init])
     else:
         raise InvalidInput(
             "invalid_parameter",
-            f"Each centre in init has {counted(len(params.init[0]), 'value')}, "
+            f"Each centre in init has {counted(params.init.shape[1], 'value')}, "
             f"but the table has {counted(points.shape[1], 'feature')}.",
         )
     lloyd = Lloyd(points, params.max_iter, params.tol, backend)
