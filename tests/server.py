@@ -50,9 +50,13 @@ class Server:
     def log(self):
         return self._log.read_text()
 
+    def children(self, role):
+        """The processes that have become ready in a role."""
+        numbers = re.findall(rf"The {role} in process (\d+) is", self.log)
+        return [psutil.Process(int(number)) for number in numbers]
+
     def child(self, role):
-        """The latest process to have become ready in a role."""
-        return psutil.Process(int(re.findall(rf"The {role} in process (\d+) is", self.log)[-1]))
+        return self.children(role)[0]
 
     def post(self, algorithm, **request):
         return self.client.post(f"/v1/{algorithm}", **request)

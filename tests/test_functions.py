@@ -1,6 +1,7 @@
 import inspect
 import subprocess
 import sys
+from collections import deque
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,18 @@ ROWS = np.array([[1, 1], [2, 1], [4, 3], [5, 4]])
 def test_any_array_or_table_gives_the_same_result(data):
     result = clumpd.kmeans(data, init=ROWS[:2], backend="numpy")
     assert (result.labels.tolist(), result.inertia) == ([0, 0, 1, 1], 1.5)
+
+
+def test_columns_that_are_not_chosen_may_hold_anything():
+    frame = pd.DataFrame({"note": ["x", 3], "a": [1, 3]}, index=[7, 5])
+    result = clumpd.kmeans(frame, n_clusters=1, columns="a", backend="numpy")
+    assert (result.centroids.tolist(), result.ignored_columns) == ([[2]], ["note"])
+
+
+def test_several_vector_columns_are_not_left_out_in_silence():
+    table = pa.table({"id": [1, 2], "v": [[1], [2]], "w": [[3], [4]]})
+    warnings = clumpd.dbscan(table, eps=1, backend="numpy").warnings
+    assert [warning.code for warning in warnings] == ["ignored_vectors", "all_noise"]
 
 
 def test_the_input_is_left_as_it_was(backend):
@@ -64,6 +77,10 @@ def test_device_arrays_give_device_arrays(backend):
         (np.zeros((2, 2, 2)), "3 dimensions"),
         (np.array(["1", "2"]), "the text"),
         (np.array([1j]), "not a number"),
+        (np.array([1], "datetime64[ns]"), "holds datetime64"),
+        (deque([[1, 2], [3]]), "Row 1 has 1 value"),
+        ("points.csv", "is a str"),
+        (pd.DataFrame({"x": [1, 2**70]}), "not a table that Arrow can hold"),
         (pd.DataFrame({"x": [1, "two"]}), "not a table that Arrow can hold"),
     ],
 )

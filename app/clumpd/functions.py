@@ -1,7 +1,7 @@
 """Each algorithm as a Python function."""
 
 import inspect
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 from clumpd.algorithms.base import Algorithm
 from clumpd.algorithms.parameters import validated
@@ -22,7 +22,7 @@ class ClusteringFunction(Protocol[R]):
 def as_function(algorithm: Algorithm[Any, R]) -> ClusteringFunction[R]:
     def function(data: Any, *, backend: BackendName | Backend = "auto", **parameters: Any) -> R:
         params = validated(algorithm.params, parameters.items())
-        chosen = choose_backend(backend) if isinstance(backend, str) else backend
+        chosen = cast(Backend, backend) if hasattr(backend, "xp") else choose_backend(backend)
         features = features_of(data, params.columns)
         return run(algorithm, features, params, chosen, to_host=not is_on_device(data))
 

@@ -50,5 +50,5 @@ def _checked_cuda() -> Backend:
             "CUDA needs CuPy: install clumpd with the cuda12 or cuda13 extra."
         ) from error
     except Exception as error:  # CuPy has many kinds: no driver, no device, no compiler.
-        raise BackendUnavailable(f"CUDA does not work here: {error}") from error
+        raise BackendUnavailable(f"CUDA does not work here: {str(error).rstrip('.')}.") from error
     return backend

@@ -93,6 +93,16 @@ def test_a_faulty_form_is_refused(server, request_, status, code):
     problem(server.post("dbscan?eps=1", **request_), status, code)
 
 
+def test_a_form_that_is_cut_short_loses_no_parameter_in_silence(server):
+    form = server.client.build_request("POST", "/", files={"file": b"[1]", "eps": (None, "2")})
+    response = server.post(
+        "dbscan?eps=1",
+        content=form.read()[:-9],
+        headers={"content-type": form.headers["content-type"]},
+    )
+    assert "cut short" in problem(response, 400, "bad_request")
+
+
 def test_a_get_is_told_to_post(server):
     response = server.client.get("/v1/kmeans")
     assert "POST" in problem(response, 405, "method_not_allowed")
@@ -107,4 +117,4 @@ def test_input_past_a_limit_is_refused(tmp_path):
             )
         problem(server.post("kmeans", files={"file": b" " * 999}), 413, "upload_too_large")
         problem(server.post("dbscan?eps=1", json=[1] * 11), 413, "too_many_cells")
-        assert server.post("dbscan?eps=1", json=[1] * 10).json()["n_core"] == 10
+        assert server.post("dbscan?eps=1&columns=0", json=[[1, 2]] * 10).json()["n_core"] == 10

@@ -1,6 +1,7 @@
 """A stopped worker stands in for a long job."""
 
 import os
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -59,6 +60,33 @@ def test_a_worker_that_dies_fails_its_own_job_only_and_a_full_queue_refuses(own_
         responses = sorted((request.result() for request in requests), key=lambda r: r.status_code)
     assert responses[0].json()["centroids"] == [[2]]
     problem(responses[2], 500, "worker_lost")
+
+
+def test_a_file_that_aborts_its_reader_is_called_damaged(own_server):
+    wait_for(lambda: own_server.log.count("The reader in") == 2)
+    readers = own_server.children("reader")
+    for reader in readers:
+        reader.suspend()
+    with ThreadPoolExecutor(1) as thread:
+        request = thread.submit(own_server.post, "dbscan?eps=1", content=b"PAR1")
+        time.sleep(1)  # For the request to reach one.
+        for reader in readers:
+            reader.send_signal(signal.SIGABRT)
+            reader.resume()
+        assert "gave up" in problem(request.result(), 400, "invalid_parquet")
+    assert post(own_server).status_code == 200
+
+
+def test_a_request_that_outlasts_a_shutdown_is_told_so(own_server):
+    worker = own_server.child("worker")
+    worker.suspend()
+    with ThreadPoolExecutor(1) as thread:
+        request = thread.submit(post, own_server)
+        time.sleep(1)  # For the request to arrive.
+        own_server.process.terminate()
+        problem(request.result(), 503, "shutting_down")
+    wait_for(lambda: has_ended(worker))
+    assert "Traceback" not in own_server.log
 
 
 def test_a_job_past_its_time_is_stopped_and_readiness_shows_the_restart(tmp_path):

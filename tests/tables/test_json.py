@@ -50,6 +50,10 @@ def test_parameters_stand_on_either_side_of_the_data_and_may_hold_brackets():
     )
 
 
+def test_escaped_brackets_in_a_parameter_do_not_change_the_shape():
+    assert read('{"data": [[1, 2]], "columns": "\\u005b0]"}') == ([[1, 2]], [("columns", "[0]")])
+
+
 def test_text_in_a_column_that_is_not_chosen_does_no_harm():
     assert read('[["Oslo", 59.9, 10.7], [null, 1, 2]]', ["2", "1"])[0] == [[10.7, 59.9], [2, 1]]
 

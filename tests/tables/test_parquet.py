@@ -56,9 +56,17 @@ def test_a_saved_pandas_index_is_no_feature():
     assert (features.columns, features.values.tolist()) == (["x"], [[0], [9], [1], [10]])
 
 
-@pytest.mark.parametrize("kind", [pa.list_(pa.float64()), pa.list_(pa.float32(), 2)])
-def test_a_lone_vector_column_is_used_alone(kind):
-    content = saved({"id": [7, 8], "embedding": pa.array(VECTORS, kind)}, row_group_size=1)
+@pytest.mark.parametrize(
+    "vectors",
+    [
+        pa.array(VECTORS, pa.list_(pa.float64())),
+        pa.array(VECTORS, pa.list_(pa.float32(), 2)),
+        pa.array(VECTORS, pa.list_view(pa.float64())),
+        pa.FixedShapeTensorArray.from_numpy_ndarray(np.array(VECTORS)),
+    ],
+)
+def test_a_lone_vector_column_is_used_alone(vectors):
+    content = saved({"id": [7, 8], "embedding": vectors}, row_group_size=1)
     assert (read(content).values.tolist(), read(content).ignored_columns) == (VECTORS, ["id"])
     assert read(content, ["embedding", "id"]).values.tolist() == [[1, 2, 7], [3, 4, 8]]
 
@@ -81,6 +89,12 @@ def test_a_fault_is_named(table, columns, code, says):
     with pytest.raises(ClumpdError, match=says) as refused:
         read(saved(table), columns)
     assert refused.value.code == code
+
+
+@pytest.mark.parametrize("metadata", ['{"index_columns": null}', "[1]", "{"])
+def test_damaged_pandas_metadata_is_refused(metadata):
+    with pytest.raises(ClumpdError, match="damaged"):
+        read(saved(pa.table({"x": [1]}, metadata={"pandas": metadata})))
 
 
 def test_a_file_cut_short_anywhere_is_refused():

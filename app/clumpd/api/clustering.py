@@ -53,6 +53,9 @@ class _Clustering:
         self._in_flight += 1
         try:
             yield
+        except asyncio.CancelledError:  # uvicorn's time for a graceful shutdown is up.
+            detail = "The server is stopping. Send the request again."
+            raise Refusal(503, "shutting_down", detail, retry_after_s=1) from None
         finally:
             self._in_flight -= 1
 

@@ -1,6 +1,7 @@
 """Every error as `application/problem+json` (RFC 9457)."""
 
 import errno
+import signal
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
@@ -63,8 +64,9 @@ def _as_refusal(error: Exception) -> Refusal:
         case ClientDisconnect():
             return Refusal(400, "disconnected", "The client hung up.")
         case WorkerLost():
-            detail = "The process that had this job ended, perhaps for want of memory."
-            return Refusal(500, "worker_lost", f"{detail} Another has been started.")
+            killed = error.status == -signal.SIGKILL
+            how = "was killed, perhaps for want of memory" if killed else "failed; see the log"
+            return Refusal(500, "worker_lost", f"The process that had this job {how}.")
         case OSError(errno=errno.ENOSPC | errno.EDQUOT):
             return Refusal(507, "disk_full", "The server's data folder is full.")
         case _:

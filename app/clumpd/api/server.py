@@ -4,7 +4,8 @@ import asyncio
 import logging
 import socket
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import uvicorn
 
@@ -50,7 +51,8 @@ async def _serve(server: uvicorn.Server, listener: socket.socket, jobs: LocalJob
         async with jobs:
             host, port = listener.getsockname()[:2]
             address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-            listener.listen()
+            with _naming_the_address(host, port):
+                listener.listen()
             _log.info("Serving on %s, with the API's pages at %s/docs", address, address)
             await server.serve([listener])
     except BackendUnavailable as error:
@@ -70,12 +72,18 @@ def _spool_in(settings: Settings) -> None:
     tempfile.tempdir = str(folder)
 
 
-def _bound(host: str, port: int) -> socket.socket:
-    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+@contextmanager
+def _bound(host: str, port: int) -> Iterator[socket.socket]:
+    with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        with _naming_the_address(host, port):
+            listener.bind((host, port))
+        yield listener
+
+
+@contextmanager
+def _naming_the_address(host: str, port: int) -> Iterator[None]:
     try:
-        listener.bind((host, port))
+        yield
     except OSError as error:
-        listener.close()
         raise CannotStart(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
-    return listener

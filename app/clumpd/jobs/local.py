@@ -2,14 +2,16 @@
 
 import asyncio
 import os
+import signal
 import time
 from functools import partial
 from typing import NamedTuple, Self
 
 from clumpd.jobs import stages
 from clumpd.jobs.blobs import Blob
-from clumpd.jobs.pool import Pool
+from clumpd.jobs.pool import Pool, WorkerLost
 from clumpd.jobs.stages import Device, Submission
+from clumpd.tables import parquet
 from clumpd_kernels import BackendName
 
 _READERS = 2
@@ -47,7 +49,12 @@ class LocalJobs:
 
     async def run(self, submission: Submission) -> Outcome:
         started = time.perf_counter()
-        job = await self._readers.call(partial(stages.read, submission, self._max_cells))
+        try:
+            job = await self._readers.call(partial(stages.read, submission, self._max_cells))
+        except WorkerLost as lost:
+            if lost.status == -signal.SIGABRT:  # Arrow's answer to some damaged footers.
+                raise parquet.damaged("it gave up") from None
+            raise
         read = time.perf_counter()
         body, compute, write = await self._workers.call(partial(stages.compute, job, self._backend))
         queue = time.perf_counter() - read - compute - write

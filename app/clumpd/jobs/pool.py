@@ -15,12 +15,16 @@ T = TypeVar("T")
 Status = TypeVar("Status")
 
 _RETRY_S = 1
+_EXIT_S = 2
 
 _log = logging.getLogger("clumpd")
 
 
 class WorkerLost(Exception):
-    """The process ended before it answered."""
+    """The process ended before it answered. A negative status is the signal that ended it."""
+
+    def __init__(self, status: int | None) -> None:
+        self.status = status
 
 
 class _Child:
@@ -37,10 +41,8 @@ class _Child:
     async def call(self, call: Callable[[], T]) -> T:
         try:
             outcome = await asyncio.wrap_future(self._thread.submit(self._exchange, call))
-        except BaseException as error:  # It is dead, or busy with a call that nobody waits for.
+        except BaseException:  # It is dead, or busy with a call that nobody waits for.
             self.kill()
-            if isinstance(error, EOFError | OSError):
-                raise WorkerLost from error
             raise
         if isinstance(outcome, Exception):
             try:
@@ -50,8 +52,12 @@ class _Child:
         return outcome
 
     def _exchange(self, call: Callable[[], T]) -> T | Exception:
-        send(self._connection, call)
-        outcome: T | Exception = receive(self._connection)
+        try:
+            send(self._connection, call)
+            outcome: T | Exception = receive(self._connection)
+        except (EOFError, ConnectionError):
+            self.process.join(_EXIT_S)
+            raise WorkerLost(self.process.exitcode) from None
         return outcome
 
     async def ended(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, PlainValidator, WithJsonSchema
 
 from clumpd_kernels import Array
 
@@ -51,4 +51,4 @@ class Result(Part):
     centroids: Matrix
     labels: Integers
     """One for each input row, in input order; -1 is noise."""
-    warnings: list[Notice] = Field(default_factory=list)
+    warnings: list[Notice]

@@ -1,11 +1,12 @@
 """From bytes to a table, and from a table to the matrix that is clustered."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow.parquet as pq
 
-from clumpd.errors import UnsupportedFormat
+from clumpd.errors import InvalidInput, UnsupportedFormat
 from clumpd.limits import MAX_CELLS
 from clumpd.tables import arrow, json, parquet, rows
 from clumpd.tables.features import Features
@@ -33,10 +34,15 @@ def is_on_device(table: Any) -> bool:
 def features_of(table: Any, columns: list[str] | None, max_cells: int = MAX_CELLS) -> Features:
     if isinstance(table, pq.ParquetFile):
         return parquet.features(table, columns, max_cells)
-    if isinstance(table, list | tuple):
+    if isinstance(table, Sequence) and not isinstance(table, str | bytes):
         return rows.from_lists(table, columns, max_cells)
     if hasattr(table, "columns") or hasattr(table, "schema"):
         return arrow.from_table(table, columns, max_cells)
-    return rows.from_array(
-        table if is_on_device(table) else np.asanyarray(table), columns, max_cells
+    if is_on_device(table):
+        return rows.from_array(table, columns, max_cells)
+    if hasattr(table, "__array__"):
+        return rows.from_array(np.asanyarray(table), columns, max_cells)
+    raise InvalidInput(
+        "not_a_table",
+        f"The data is a {type(table).__name__}, not an array, a list of rows or an Arrow table.",
     )

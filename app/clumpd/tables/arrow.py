@@ -1,5 +1,6 @@
 """Tables with named, typed columns."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,24 @@ from clumpd.tables.features import Features, check_choice, check_size, others
 from clumpd_kernels import Array
 
 _BLOCK_ROWS = 4096
+_LISTS = (
+    *(pa.ListType, pa.LargeListType, pa.ListViewType, pa.LargeListViewType),
+    *(pa.FixedSizeListType, pa.FixedShapeTensorType),
+)
 
 
 def from_table(source: Any, columns: list[str] | None, max_cells: int) -> Features:
+    names = None
+    if columns and hasattr(source, "iloc"):  # pandas: the other columns may be anything.
+        check_choice(columns, names := list(map(str, source.columns)))
+        source = source.iloc[:, [names.index(name) for name in columns]]
     try:
         table = pa.table(source)
-    except (pa.ArrowException, TypeError, ValueError) as error:
+    except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
         detail = f"The data is not a table that Arrow can hold: {shortened(error, 300)}"
         raise InvalidInput("not_a_table", detail) from None
-    return features(table, choose(table.schema, columns), table.column_names, max_cells)
+    found = features(table, choose(table.schema, columns), max_cells)
+    return described(found, table.schema, columns, names)
 
 
 def choose(schema: pa.Schema, columns: list[str] | None) -> list[str]:
@@ -44,12 +54,26 @@ def choose(schema: pa.Schema, columns: list[str] | None) -> list[str]:
     return columns
 
 
-def features(table: pa.Table, chosen: list[str], names: list[str], max_cells: int) -> Features:
+def described(
+    found: Features, schema: pa.Schema, asked: list[str] | None, names: list[str] | None = None
+) -> Features:
+    """With what the features leave out of the whole table."""
+    vectors = [field.name for field in schema if is_vector(field.type)]
+    warnings = {}
+    if asked is None and len(vectors) > 1:
+        warnings["ignored_vectors"] = (
+            f'The vector columns {listed(vectors)} were left out. Choose one with "columns".'
+        )
+    ignored = others(names or schema.names, found.columns)
+    return replace(found, ignored_columns=ignored, warnings=warnings)
+
+
+def features(table: pa.Table, chosen: list[str], max_cells: int) -> Features:
     n = table.num_rows
     check_size(n, len(chosen), max_cells)
-    widths = [_width(table[name], name) for name in chosen]
+    widths = [_width(_stored(table[name]), name) for name in chosen]
     check_size(n, sum(widths), max_cells)
-    parts = [_numbers(table[name]).reshape(n, -1) for name in chosen]
+    parts = [_numbers(_stored(table[name])).reshape(n, -1) for name in chosen]
     if len(parts) == 1:
         values = parts[0]
     else:
@@ -57,7 +81,7 @@ def features(table: pa.Table, chosen: list[str], names: list[str], max_cells: in
         for start in range(0, n, _BLOCK_ROWS):  # In blocks, so that the transpose stays in cache.
             rows = slice(start, start + _BLOCK_ROWS)
             np.concatenate([part[rows] for part in parts], axis=1, out=values[rows])
-    return Features(values, chosen, others(names, chosen), widths)
+    return Features(values, chosen, [], widths)
 
 
 def _is_number(kind: pa.DataType) -> bool:
@@ -68,8 +92,13 @@ def _is_number(kind: pa.DataType) -> bool:
 
 
 def is_vector(kind: pa.DataType) -> bool:
-    is_list = isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
-    return is_list and _is_number(kind.value_type)
+    return isinstance(kind, _LISTS) and _is_number(kind.value_type)
+
+
+def _stored(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A tensor column as the lists that it is stored in."""
+    is_tensor = isinstance(column.type, pa.FixedShapeTensorType)
+    return column.cast(column.type.storage_type) if is_tensor else column
 
 
 def _width(column: pa.ChunkedArray, name: str) -> int:

@@ -1,7 +1,7 @@
 """The matrix that is clustered: which columns make it, and how large it may be."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import psutil
 
@@ -23,6 +23,8 @@ class Features:
     ignored_columns: list[str]
     widths: list[int]
     """How many features each column gives: more than one for a vector."""
+    warnings: dict[str, str] = field(default_factory=dict)
+    """Messages by code."""
 
     def column_of(self, feature: int) -> str:
         for name, width in zip(self.columns, self.widths, strict=True):

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sized
 from typing import Any, cast
 
 import numpy as np
-import orjson
 import simdjson
 
 from clumpd.errors import InvalidInput, Unreadable, listed
@@ -54,7 +53,7 @@ def _read_plain(content: memoryview) -> tuple[Array, list[tuple[str, Any]]]:
         raise _NotPlain
     values: Array = np.frombuffer(rows.as_buffer(of_type="d"))
     # `as_buffer` flattens whatever it is given, so lengths and brackets must confirm the shape.
-    n_lists = _count_lists(content) - orjson.dumps(dict(parameters)).count(b"[")
+    n_lists = _count_brackets(content) - sum(_count_lists(value) for _, value in parameters)
     if n_lists > 1:
         lengths = np.fromiter(map(len, cast(Iterable[Sized], rows)), np.int64)
         if n_lists != len(lengths) + 1 or lengths.min() != lengths.max():
@@ -69,7 +68,11 @@ def _python(value: Any) -> Any:
     return value.as_list() if isinstance(value, simdjson.Array) else value
 
 
-def _count_lists(content: memoryview) -> int:
+def _count_lists(value: Any) -> int:
+    return 1 + sum(map(_count_lists, value)) if isinstance(value, list) else 0
+
+
+def _count_brackets(content: memoryview) -> int:
     octets = np.frombuffer(content, np.uint8)
     blocks = (octets[start : start + _COUNT_BYTES] for start in range(0, len(octets), _COUNT_BYTES))
     return sum(int(np.count_nonzero(block == ord("["))) for block in blocks)

@@ -13,18 +13,22 @@ from clumpd.tables.features import Features, check_size
 MAGIC = b"PAR1"
 
 
+def damaged(reason: object) -> Unreadable:
+    return Unreadable(
+        "invalid_parquet",
+        "The Parquet file is cut short or damaged. With curl, send it by --data-binary or -F: "
+        f"-d alters the bytes. The reader says: {shortened(reason, 200).strip()}",
+    )
+
+
 @contextmanager
 def _reading() -> Iterator[None]:
     try:
         yield
     except (ClumpdError, MemoryError):
         raise
-    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
-        raise Unreadable(
-            "invalid_parquet",
-            "The Parquet file is cut short or damaged. With curl, send it by --data-binary or -F: "
-            f"-d alters the bytes. The reader says: {shortened(error, 200).strip()}",
-        ) from None
+    except Exception as error:  # Damage surfaces as many kinds, from Arrow and from its metadata.
+        raise damaged(error) from None
 
 
 def open_file(content: memoryview) -> pq.ParquetFile:
@@ -39,7 +43,9 @@ def features(file: pq.ParquetFile, columns: list[str] | None, max_cells: int) ->
         vectors = [name for name in chosen if arrow.is_vector(schema.field(name).type)]
         width = len(chosen) - len(vectors) + -(-_count_values(file, vectors) // max(n_rows, 1))
         check_size(n_rows, width, max_cells)
-        return arrow.features(file.read(chosen), chosen, schema.names, max_cells)
+        return arrow.described(
+            arrow.features(file.read(chosen), chosen, max_cells), schema, columns
+        )
 
 
 def _count_values(file: pq.ParquetFile, columns: list[str]) -> int:

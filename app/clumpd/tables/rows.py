@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from clumpd.errors import InvalidInput, counted, quoted, shortened
+from clumpd.limits import MAX_COLUMNS
 from clumpd.tables.features import Features, check_choice, check_size, others
 from clumpd_kernels import Array
 
-_SEQUENCES = list, tuple, np.ndarray
+_SEQUENCES = list, tuple
 _SHAPE = "Send rows as arrays of numbers, like [[1, 2], [3, 4]]."
 
 
@@ -19,6 +21,8 @@ def from_array(array: Array, columns: list[str] | None, max_cells: int) -> Featu
     """A flat array is one column. float32 is kept; any other number becomes float64."""
     if array.ndim not in (1, 2):
         raise InvalidInput("not_a_table", f"The data has {array.ndim} dimensions. {_SHAPE}")
+    if array.dtype.kind in "mM":
+        raise InvalidInput("not_a_number", f"The data holds {array.dtype}, not numbers.")
     if array.dtype.kind not in "biuf":
         return from_lists(array.tolist(), columns, max_cells)
     array = array[:, None] if array.ndim == 1 else array
@@ -34,8 +38,8 @@ def from_array(array: Array, columns: list[str] | None, max_cells: int) -> Featu
 
 def from_lists(rows: Sequence[Any], columns: list[str] | None, max_cells: int) -> Features:
     """Cell by cell, so that a fault has a row and a column. Clean JSON never comes this way."""
-    flat = bool(rows) and not isinstance(rows[0], (*_SEQUENCES, dict))
-    if flat:
+    rows = [row.tolist() if isinstance(row, np.ndarray) else row for row in rows]
+    if rows and not isinstance(rows[0], (*_SEQUENCES, dict)):
         rows = [[cell] for cell in rows]
     for number, row in enumerate(rows):
         if not isinstance(row, _SEQUENCES):
@@ -59,7 +63,8 @@ def from_lists(rows: Sequence[Any], columns: list[str] | None, max_cells: int) -
 def _choose(
     n_rows: int, width: int, columns: list[str] | None, max_cells: int
 ) -> tuple[list[str], list[str]]:
-    check_size(n_rows, width, max_cells)
+    check_size(n_rows, min(width, len(columns)) if columns else width, max_cells)
+    check_size(1, width, MAX_COLUMNS)
     names = list(map(str, range(width)))
     if columns is None:
         return names, []
@@ -70,7 +75,7 @@ def _choose(
 def _number(cell: Any, row: int, column: int) -> float:
     if cell is None:
         return math.nan
-    if isinstance(cell, bool) or not isinstance(cell, Real):
+    if isinstance(cell, bool) or not isinstance(cell, Real | Decimal):
         raise InvalidInput(
             "not_a_number", f'Column "{column}" has {_described(cell)} in row {row}, not a number.'
         )
