@@ -16,6 +16,8 @@ Runs = Mapping[str, Callable[[], Any]]
 OURS = "clumpd"
 
 _LEAST_SECONDS = 1
+_SETTLE_SECONDS = 0.2
+"""BLAS and OpenMP threads spin for a while after a run, on the cores that the next one needs."""
 
 
 @dataclass(frozen=True)
@@ -86,13 +88,15 @@ def race(runs: Runs, options: Options) -> tuple[dict[str, list[float]], dict[str
         except Exception as error:
             notes.append(f"{name} failed with {type(error).__name__}")
     seconds: dict[str, list[float]] = {name: [] for name in runs if name in answers}
+    last = _SETTLE_SECONDS * options.scale
     while len(seconds[OURS]) < options.rounds or (
         sum(map(sum, seconds.values())) < _LEAST_SECONDS * options.scale
     ):
         for name, times in seconds.items():
+            time.sleep(min(last, _SETTLE_SECONDS))
             started = time.perf_counter()
             finished(name)
-            times.append(time.perf_counter() - started)
+            times.append(last := time.perf_counter() - started)
     return seconds, answers, notes
 
 

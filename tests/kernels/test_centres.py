@@ -11,7 +11,7 @@ def nearest(backend, points, centres):
 
 
 @pytest.mark.parametrize(("kind", "n", "width", "dtype"), cases([1, 129, 700]))
-@pytest.mark.parametrize("k", [1, 7, 300])
+@pytest.mark.parametrize("k", [1, 7, 32, 300])
 def test_each_row_takes_its_nearest_centre_and_the_lowest_among_equals(
     backend, kind, n, width, dtype, k
 ):
@@ -21,12 +21,13 @@ def test_each_row_takes_its_nearest_centre_and_the_lowest_among_equals(
 
 
 @pytest.mark.parametrize(("kind", "n", "width", "dtype"), cases([400])[::2])
-def test_one_search_follows_centres_that_creep_jump_and_swap(backend, kind, n, width, dtype):
+@pytest.mark.parametrize("k", [9, 50])
+def test_one_search_follows_centres_that_creep_jump_and_swap(backend, kind, n, width, dtype, k):
     points, random = sample(kind, n, width, dtype), np.random.default_rng(width)
-    search, centres = backend.centre_search(backend.xp.asarray(points)), points[:9].astype(float)
+    search, centres = backend.centre_search(backend.xp.asarray(points)), points[:k].astype(float)
     for step in [0, 1e-12, 1e-3, 1e-3, 0.02, 0.02, 0.02, 1, 0, 0.1, -1]:
-        moved = random.random((9, 1)) < 0.5
-        towards = points[random.integers(n, size=9)] - centres
+        moved = random.random((k, 1)) < 0.5
+        towards = points[random.integers(n, size=k)] - centres
         centres = centres[::-1].copy() if step < 0 else centres + step * moved * towards
         found = backend.to_host(search.nearest(backend.xp.asarray(centres)))
         np.testing.assert_array_equal(found, naive.distances(points, centres).argmin(axis=1))

@@ -4,7 +4,7 @@ Between calls each point keeps its label and its slack: by how much the runner-u
 least. Moving centres use that up, and only then is the point examined again (Hamerly, 2010).
 """
 
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from clumpd_kernels.backend import Array
 from clumpd_kernels.cpu.best import Best
 from clumpd_kernels.cpu.distances import squared_pairs, squared_tile
 from clumpd_kernels.cpu.packing import Packed, opposite, pack
+from clumpd_kernels.cpu.ranking import rank
 from clumpd_kernels.cpu.threads import map_blocks, rows_per_block
 from clumpd_kernels.screen import Frame
 
@@ -26,8 +27,8 @@ class CentreSearch:
     def __init__(self, points: Array) -> None:
         self._points = points
         self._centres = np.empty((0, 0))
-        self._labels = np.empty(len(points), np.intp)
-        self._slack = np.empty(len(points))
+        self._labels = np.zeros(len(points), np.intp)
+        self._slack = np.zeros(len(points))
 
     @cached_property
     def _frame(self) -> Frame:
@@ -41,65 +42,41 @@ class CentreSearch:
         if (self._points.size + 4 * len(self._points)) * len(centres) <= _FEW_CELLS:
             labels: Array = np.sqrt(squared_tile(self._points, centres)).argmin(axis=1)
             return labels.astype(np.int32)
-        follows = centres.shape == self._centres.shape
-        moves = np.linalg.norm(centres - (self._centres if follows else centres), axis=1)
-        # A point's own centre may have left it, and the fastest of the others come nearer.
-        second, first = np.sort(np.append(moves, 0))[-2:]
-        used = moves + np.where(moves == first, second, first) + 2.0**-500
-        used *= self._frame.scale * (1 + _SAFETY)
+        used = self._slack_used(centres)
         self._centres = centres.copy()
         packed = pack(centres, self._frame)
-        examine = partial(self._examine, opposite(packed.rows), packed.margin, follows)
-        cells_per_row = len(centres) + self._packed.rows.shape[1]
-        step = min(max(256, 8 * rows_per_block(cells_per_row)), rows_per_block(4))
-        out = np.empty(len(self._points), np.int32)
+        targets, out = opposite(packed.rows), np.empty(len(self._points), np.int32)
 
-        def work(block: slice) -> None:
-            if follows:
-                self._slack[block] -= used.take(self._labels[block])
-                rows = np.flatnonzero(self._slack[block] <= 0) + block.start
-            else:
-                rows = np.arange(block.start, block.stop)
-            for part in np.array_split(rows, -(-len(rows) // step)) if len(rows) else []:
-                examine(part)
+        def screen(block: slice) -> Array:
+            self._slack[block] -= used.take(self._labels[block])
+            rows = np.flatnonzero(self._slack[block] <= 0) + block.start
+            labels, lower, rival = rank(self._packed.rows, rows, targets, self._labels.take(rows))
+            upper = lower + 2 * (self._packed.margin.take(rows) + packed.margin.take(labels))
+            slack = np.sqrt(np.maximum(rival, 0)) * (1 - _SAFETY) - np.sqrt(upper)
+            self._labels[rows], self._slack[rows] = labels, slack.astype(np.float64)
             out[block] = self._labels[block]
+            return rows[slack <= 0]
 
-        map_blocks(work, len(out), 2 * step)
+        def decide(block: slice) -> None:
+            rows = still_open[block]
+            lower = self._packed.rows[rows] @ targets.T
+            upper = lower + 2 * (self._packed.margin[rows, None] + packed.margin)
+            slot, centre = np.nonzero(lower <= upper.min(axis=1, keepdims=True))
+            squared = squared_pairs(self._points, rows[slot], centres, centre)
+            best = Best(len(rows))
+            best.offer(slot, np.sqrt(squared), centre)
+            self._labels[rows] = out[rows] = best.tie
+
+        step = min(max(256, 32 * rows_per_block(sum(targets.shape))), rows_per_block(1))
+        still_open = np.concatenate(map_blocks(screen, len(out), step))
+        map_blocks(decide, len(still_open), rows_per_block(len(centres)))
         return out
 
-    def _examine(self, targets: Array, target_margin: Array, follows: bool, rows: Array) -> None:
-        # Centres by points, so that every reduction runs along long rows.
-        lower = targets @ self._packed.rows.take(rows, axis=0).T
-        if follows:
-            rows, lower, _ = self._confirm(rows, lower, self._labels.take(rows), target_margin)
-        self._labels[rows] = labels = _some_least(lower).astype(np.intp)
-        rows, lower, upper = self._confirm(rows, lower, labels, target_margin)
-        if len(rows):
-            centre, slot = np.nonzero(lower <= upper)
-            best = Best(len(rows))
-            squared = squared_pairs(self._points, rows[slot], self._centres, centre)
-            best.offer(slot, np.sqrt(squared), centre)
-            self._labels[rows], self._slack[rows] = best.tie, 0
-
-    def _confirm(
-        self, rows: Array, lower: Array, labels: Array, target_margin: Array
-    ) -> tuple[Array, Array, Array]:
-        """Set the slack of these labels. Return the rows it leaves open, with their bounds."""
-        cells = lower.reshape(-1)
-        own = labels * len(rows) + np.arange(len(rows))
-        own_lower = cells.take(own)
-        upper = own_lower + 2 * (self._packed.margin.take(rows) + target_margin.take(labels))
-        cells[own] = np.inf
-        rival = lower.min(axis=0, initial=np.finfo(np.float32).max)
-        slack = np.sqrt(np.maximum(rival, 0)) * (1 - _SAFETY) - np.sqrt(upper)
-        self._slack[rows] = slack.astype(np.float64)
-        doubtful = np.flatnonzero(rival <= upper)
-        cells[own.take(doubtful)] = own_lower.take(doubtful)
-        return rows.take(doubtful), lower.take(doubtful, axis=1), upper.take(doubtful)
-
-
-def _some_least(lower: Array) -> Array:
-    """Like `argmin(axis=0)`, which transposes first and is several times slower."""
-    numbers = np.arange(len(lower), dtype=np.min_scalar_type(len(lower) - 1))
-    least: Array = ((lower == lower.min(axis=0)) * numbers[:, None]).max(axis=0)
-    return least
+    def _slack_used(self, centres: Array) -> Array:
+        """By label: a point's own centre may have left it, and the fastest other come nearer."""
+        if centres.shape != self._centres.shape:
+            return np.full(max(len(self._centres), 1), np.inf)
+        moves = np.linalg.norm(centres - self._centres, axis=1)
+        second, first = np.sort(np.append(moves, 0))[-2:]
+        used: Array = moves + np.where(moves == first, second, first) + 2.0**-500
+        return used * (self._frame.scale * (1 + _SAFETY))

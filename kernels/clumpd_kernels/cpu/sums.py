@@ -41,7 +41,7 @@ class ClusterSums:
         self._adding = threading.Lock()
 
     def assign(self, labels: Array) -> int:
-        step = rows_per_block(self._points.shape[1] + 2)
+        step = 2 * rows_per_block(self._points.shape[1] + 2)
 
         def work(share: slice) -> int:
             moved = np.flatnonzero(labels[share] != self._labels[share]) + share.start

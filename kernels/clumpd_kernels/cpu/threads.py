@@ -63,12 +63,14 @@ def rows_per_block(cells_per_row: int) -> int:
 
 
 def map_blocks(work: Callable[[slice], T], length: int, step: int) -> list[T]:
-    """`work` on each slice of `step` items, with the results in order.
+    """`work` on equal slices of at most `step` items, with the results in order.
 
     A call made while the pool is busy, such as one from inside `work`, runs on its own thread.
     """
-    blocks = [slice(start, min(start + step, length)) for start in range(0, length, step)]
-    pool = _pool()
+    pool, n = _pool(), -(-length // step)
+    if n > pool.size:  # The same number for each thread, so that none idles at the end.
+        n = min(n + -n % pool.size, length)
+    blocks = [slice(length * k // n, length * (k + 1) // n) for k in range(n)]
     if not pool.busy.acquire(blocking=False):
         return [work(block) for block in blocks]
     # Even for one block: BLAS's own threads would spin on after it, on the cores that ours need.
