@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
+
 from benchmarks.data import Table
 from clumpd_kernels import Array, Backend
 
@@ -16,8 +18,7 @@ Runs = Mapping[str, Callable[[], Any]]
 OURS = "clumpd"
 
 _LEAST_SECONDS = 1
-_SETTLE_SECONDS = 0.2
-"""BLAS and OpenMP threads spin for a while after a run, on the cores that the next one needs."""
+_QUICK_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ def race(runs: Runs, options: Options) -> tuple[dict[str, list[float]], dict[str
             options.backend.xp.cuda.runtime.deviceSynchronize()
         return answer
 
+    started = time.perf_counter()
     answers, notes = {OURS: finished(OURS)}, []
     for name in runs.keys() - {OURS}:
         try:
@@ -88,16 +90,27 @@ def race(runs: Runs, options: Options) -> tuple[dict[str, list[float]], dict[str
         except Exception as error:
             notes.append(f"{name} failed with {type(error).__name__}")
     seconds: dict[str, list[float]] = {name: [] for name in runs if name in answers}
-    last = _SETTLE_SECONDS * options.scale
+    seconds_of_a_round = time.perf_counter() - started
     while len(seconds[OURS]) < options.rounds or (
         sum(map(sum, seconds.values())) < _LEAST_SECONDS * options.scale
     ):
         for name, times in seconds.items():
-            time.sleep(min(last, _SETTLE_SECONDS))
+            if seconds_of_a_round > _QUICK_SECONDS and not options.on_gpu:
+                _settle(options.scale)
             started = time.perf_counter()
             finished(name)
-            times.append(last := time.perf_counter() - started)
+            times.append(time.perf_counter() - started)
     return seconds, answers, notes
+
+
+def _settle(scale: float) -> None:
+    """Give each contestant the same start, whoever ran before it.
+
+    BLAS and OpenMP threads spin for a while after a run. And a virtual machine's host may take
+    back pages that have been free for a few seconds, so that whoever next needs them pays.
+    """
+    time.sleep(0.2 * scale)
+    np.ones(round(2**27 * scale))
 
 
 def peak_memory(run: Callable[[], Any]) -> str:

@@ -74,6 +74,7 @@ def test_a_file_that_aborts_its_reader_is_called_damaged(own_server):
             reader.send_signal(signal.SIGABRT)
             reader.resume()
         assert "gave up" in problem(request.result(), 400, "invalid_parquet")
+    wait_for(lambda: all(map(has_ended, readers)))
     assert post(own_server).status_code == 200
 
 

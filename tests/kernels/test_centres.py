@@ -22,13 +22,16 @@ def test_each_row_takes_its_nearest_centre_and_the_lowest_among_equals(
 
 @pytest.mark.parametrize(("kind", "n", "width", "dtype"), cases([400])[::2])
 @pytest.mark.parametrize("k", [9, 50])
-def test_one_search_follows_centres_that_creep_jump_and_swap(backend, kind, n, width, dtype, k):
+def test_one_search_follows_centres_that_creep_jump_swap_and_vanish(
+    backend, kind, n, width, dtype, k
+):
     points, random = sample(kind, n, width, dtype), np.random.default_rng(width)
     search, centres = backend.centre_search(backend.xp.asarray(points)), points[:k].astype(float)
-    for step in [0, 1e-12, 1e-3, 1e-3, 0.02, 0.02, 0.02, 1, 0, 0.1, -1]:
+    for step in [0, 1e-12, 1e-3, 1e-3, 0.02, 0.02, 0.02, 1, 0, 0.1, -1, 0.5]:
         moved = random.random((k, 1)) < 0.5
         towards = points[random.integers(n, size=k)] - centres
         centres = centres[::-1].copy() if step < 0 else centres + step * moved * towards
+        centres = centres[: 2 * k // 3] if step == 0.5 else centres
         found = backend.to_host(search.nearest(backend.xp.asarray(centres)))
         np.testing.assert_array_equal(found, naive.distances(points, centres).argmin(axis=1))
 

@@ -52,7 +52,8 @@ class LocalJobs:
         try:
             job = await self._readers.call(partial(stages.read, submission, self._max_cells))
         except WorkerLost as lost:
-            if lost.status == -signal.SIGABRT:  # Arrow's answer to some damaged footers.
+            # Arrow aborts on some damaged footers.
+            if lost.status == -signal.SIGABRT and submission.upload.view()[:4] == parquet.MAGIC:
                 raise parquet.damaged("it gave up") from None
             raise
         read = time.perf_counter()

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import math
 import multiprocessing
 import tempfile
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, TypeVar
@@ -16,6 +18,7 @@ Status = TypeVar("Status")
 
 _RETRY_S = 1
 _EXIT_S = 2
+_POLL_S = 0.005
 
 _log = logging.getLogger("clumpd")
 
@@ -40,7 +43,10 @@ class _Child:
 
     async def call(self, call: Callable[[], T]) -> T:
         try:
-            outcome = await asyncio.wrap_future(self._thread.submit(self._exchange, call))
+            try:
+                outcome = await asyncio.wrap_future(self._thread.submit(self._exchange, call))
+            except (EOFError, ConnectionError):
+                raise WorkerLost(await self._exit_status(_EXIT_S)) from None
         except BaseException:  # It is dead, or busy with a call that nobody waits for.
             self.kill()
             raise
@@ -52,13 +58,16 @@ class _Child:
         return outcome
 
     def _exchange(self, call: Callable[[], T]) -> T | Exception:
-        try:
-            send(self._connection, call)
-            outcome: T | Exception = receive(self._connection)
-        except (EOFError, ConnectionError):
-            self.process.join(_EXIT_S)
-            raise WorkerLost(self.process.exitcode) from None
+        send(self._connection, call)
+        outcome: T | Exception = receive(self._connection)
         return outcome
+
+    async def _exit_status(self, seconds: float) -> int | None:
+        """Polled on the loop: a thread that waited would race multiprocessing's own reaping."""
+        deadline = time.monotonic() + seconds
+        while self.process.is_alive() and time.monotonic() < deadline:  # noqa: ASYNC110
+            await asyncio.sleep(_POLL_S)
+        return self.process.exitcode
 
     async def ended(self) -> None:
         loop, ended = asyncio.get_running_loop(), asyncio.Event()
@@ -74,9 +83,9 @@ class _Child:
 
     async def close(self) -> None:
         self.kill()
-        await asyncio.wrap_future(self._thread.submit(self.process.join))
+        self._thread.submit(self._connection.close)
         self._thread.shutdown(wait=False)
-        self._connection.close()
+        await self._exit_status(math.inf)
 
 
 class Pool(Generic[Status]):

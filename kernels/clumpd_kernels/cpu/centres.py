@@ -55,7 +55,7 @@ class CentreSearch:
             slack = np.sqrt(np.maximum(rival, 0)) * (1 - _SAFETY) - np.sqrt(upper)
             self._labels[rows], self._slack[rows] = labels, slack.astype(np.float64)
             out[block] = self._labels[block]
-            return rows[slack <= 0]
+            return rows.compress(slack <= 0)
 
         def decide(block: slice) -> None:
             rows = still_open[block]
@@ -75,7 +75,8 @@ class CentreSearch:
     def _slack_used(self, centres: Array) -> Array:
         """By label: a point's own centre may have left it, and the fastest other come nearer."""
         if centres.shape != self._centres.shape:
-            return np.full(max(len(self._centres), 1), np.inf)
+            self._labels[:] = 0
+            return np.array([np.inf])
         moves = np.linalg.norm(centres - self._centres, axis=1)
         second, first = np.sort(np.append(moves, 0))[-2:]
         used: Array = moves + np.where(moves == first, second, first) + 2.0**-500
