@@ -55,7 +55,8 @@ class CentreSearch:
             slack = np.sqrt(np.maximum(rival, 0)) * (1 - _SAFETY) - np.sqrt(upper)
             self._labels[rows], self._slack[rows] = labels, slack.astype(np.float64)
             out[block] = self._labels[block]
-            return rows.compress(slack <= 0)
+            open_rows: Array = rows[slack <= 0]
+            return open_rows
 
         def decide(block: slice) -> None:
             rows = still_open[block]
