@@ -37,6 +37,10 @@ class Outcome(NamedTuple):
     lines: list[str]
 
 
+def kernels_in(source: str) -> list[str]:
+    return re.findall(r"__global__ void\s+(?:__launch_bounds__\(.*?\)\s+)?(\w+)", source)
+
+
 def command_of(part: str) -> list[str]:
     if part == "tests":
         return [*PYTEST, *(["--numprocesses", "4"] if find_spec("xdist") else [])]
@@ -45,8 +49,7 @@ def command_of(part: str) -> list[str]:
     sanitizer = shutil.which("compute-sanitizer") or "/usr/local/cuda/bin/compute-sanitizer"
     # Only our kernels: CuPy's own would take most of the time.
     sources = "".join(path.read_text() for path in sorted(ROOT.glob("kernels/**/*.cu")))
-    kernels = re.findall(r"__global__ void\s+(?:__launch_bounds__\(.*?\)\s+)?(\w+)", sources)
-    filters = [f"--kernel-name=kns={kernel}" for kernel in kernels]
+    filters = [f"--kernel-name=kns={kernel}" for kernel in kernels_in(sources)]
     # The CUDA bindings probe for features by calls that may fail.
     options = f"--tool={part}", "--error-exitcode=1", "--report-api-errors=no"
     return [sanitizer, *options, *filters, *PYTEST, "-m", "sanitize"]

@@ -1,16 +1,13 @@
 """Each algorithm as a Python function."""
 
 import inspect
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, Protocol, cast
 
-from clumpd.algorithms.base import Algorithm
+from clumpd.algorithms.base import Algorithm, R
 from clumpd.algorithms.parameters import validated
 from clumpd.jobs.run import run
-from clumpd.results.models import Result
 from clumpd.tables import features_of, is_on_device
 from clumpd_kernels import Backend, BackendName, choose_backend
-
-R = TypeVar("R", bound=Result, covariant=True)
 
 
 class ClusteringFunction(Protocol[R]):

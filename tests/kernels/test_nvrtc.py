@@ -10,6 +10,7 @@ from clumpd_kernels.cuda.launch import SOURCES, Gpu, Sizes
 from clumpd_kernels.selfcheck import self_check
 from tests.conftest import SMALL_SIZES, require
 from tests.host_cuda.kernels import RawModule
+from tools.gpu_check import kernels_in
 
 FILES = sorted(SOURCES.glob("*.cu"))
 ADDED_BY_CUPY = ("-ftz=true", "--device-as-default-execution-space")
@@ -53,7 +54,7 @@ def compile_with_nvrtc(code, names, architecture):
 def test_every_kernel_compiles_without_spills_or_fused_float64(instantiations, file, architecture):
     code = file.read_text()
     names = instantiations[code]
-    declared = re.findall(r"__global__ void\s+(?:__launch_bounds__\(.*?\)\s+)?(\w+)", code)
+    declared = kernels_in(code)
     assert {name.partition("<")[0] for name in names} == set(declared)
 
     ptx, log = compile_with_nvrtc(code, names, architecture)

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from clumpd.algorithms.parameters import Params
+from clumpd.algorithms.parameters import P
 from clumpd.errors import InvalidInput, counted
 from clumpd.results.models import Result
 from clumpd_kernels import Array, Backend
 
-P = TypeVar("P", bound=Params)
 R = TypeVar("R", bound=Result, covariant=True)
 
 

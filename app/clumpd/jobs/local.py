@@ -53,7 +53,7 @@ class LocalJobs:
             job = await self._readers.call(partial(stages.read, submission, self._max_cells))
         except WorkerLost as lost:
             # Arrow aborts on some damaged footers.
-            if lost.status == -signal.SIGABRT and submission.upload.view()[:4] == parquet.MAGIC:
+            if lost.status == -signal.SIGABRT and parquet.starts(submission.upload.view()):
                 raise parquet.damaged("it gave up") from None
             raise
         read = time.perf_counter()

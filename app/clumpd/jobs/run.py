@@ -1,6 +1,7 @@
 """One clustering, from features to result."""
 
-from clumpd.algorithms.base import Algorithm, P, R
+from clumpd.algorithms.base import Algorithm, R
+from clumpd.algorithms.parameters import P
 from clumpd.results.models import Notice
 from clumpd.tables import Features
 from clumpd.tables.values import checked_points

@@ -16,7 +16,7 @@ __all__ = ["Features", "features_of", "is_on_device", "read_table"]
 
 def read_table(content: memoryview) -> tuple[Any, list[tuple[str, Any]]]:
     """The table in an upload, and any parameters beside it. The content tells the format."""
-    if content[:4] == parquet.MAGIC:
+    if parquet.starts(content):
         return parquet.open_file(content), []
     if json.OPENING.match(content):
         return json.read(content)

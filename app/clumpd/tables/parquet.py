@@ -10,7 +10,10 @@ from clumpd.errors import ClumpdError, Unreadable, shortened
 from clumpd.tables import arrow
 from clumpd.tables.features import Features, check_size
 
-MAGIC = b"PAR1"
+
+def starts(content: memoryview) -> bool:
+    """Whether the content opens as a Parquet file does."""
+    return bytes(content[:4]) == b"PAR1"
 
 
 def damaged(reason: object) -> Unreadable:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clumpd_kernels.backend import Array
-from clumpd_kernels.cpu.threads import rows_per_block
+from clumpd_kernels.cpu.threads import map_blocks, rows_per_block
 
 _FEW_TARGETS = 32
 
@@ -27,13 +27,14 @@ def rank(packed: Array, rows: Array, targets: Array, guess: Array) -> Ranking:
     n = len(rows)
     ranking = Ranking(guess, np.empty(n, np.float32), np.empty(n, np.float32))
     fill = _among_few if 1 < len(targets) <= _FEW_TARGETS else _among_many
-    n_parts = -(-n // max(128, 8 * rows_per_block(len(targets))))
-    for number in range(n_parts):
-        part = slice(n * number // n_parts, n * (number + 1) // n_parts)
+
+    def work(part: slice) -> None:
         first, last = rows[part][[0, -1]]
         is_run = last - first == part.stop - 1 - part.start
         points = packed[first : last + 1] if is_run else packed.take(rows[part], axis=0)
         fill(points, targets, Ranking(*(column[part] for column in ranking)))
+
+    map_blocks(work, n, max(128, 8 * rows_per_block(len(targets))))
     return ranking
 
 

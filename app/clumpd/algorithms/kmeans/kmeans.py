@@ -1,5 +1,6 @@
 """k-means as a caller sees it: parameters, result, and the best of several runs."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -79,11 +80,12 @@ class KMeansResult(Result):
 def fit(points: Array, params: KMeansParams, backend: Backend) -> dict[str, Any]:
     k = params.n_clusters or len(params.init)
     require_rows(points, k)
+    starts: Iterable[Array]
     if isinstance(params.init, str):
         random = np.random.default_rng(params.random_state)
         starts = (kmeans_plus_plus(points, k, random, backend) for _ in range(params.n_init))
     elif params.init.shape[1] == points.shape[1]:
-        starts = (backend.xp.asarray(centres) for centres in [params.init])
+        starts = [backend.xp.asarray(params.init)]
     else:
         raise InvalidInput(
             "invalid_parameter",
