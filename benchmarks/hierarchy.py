@@ -10,7 +10,7 @@ import clumpd
 from benchmarks import gpu
 from benchmarks.data import Table
 from benchmarks.method import OURS, Options, Row, Runs, installed, race, shape_of
-from clumpd.algorithms.hierarchy.agglomerative import Linkage
+from clumpd.algorithms.hierarchy.tree import Linkage
 from clumpd_kernels import Array
 
 _LINKAGES: list[Linkage] = ["single", "complete", "average", "ward"]

@@ -7,13 +7,23 @@ from functools import cache
 
 import pytest
 
-from clumpd_kernels.cpu import NumpyBackend, centres, distances, index, matrix, sums, sweep, threads
+from clumpd_kernels.cpu import (
+    NumpyBackend,
+    centres,
+    distances,
+    index,
+    matrix,
+    sums,
+    sweep,
+    targets,
+    threads,
+)
 from clumpd_kernels.cuda import CudaBackend
 from clumpd_kernels.cuda.launch import Sizes
 from tests import host_cuda
 from tests.server import Server
 
-SMALL_SIZES = Sizes(tile_batch=4, centre_chunk=48, stride_blocks=3)
+SMALL_SIZES = Sizes(tile_batch=4, centre_chunk=48, band=50, stride_blocks=3)
 """So that a few hundred rows cross every boundary."""
 
 
@@ -78,6 +88,7 @@ def backend(request, monkeypatch):
         monkeypatch.setattr(sweep, "_LEAST_BATCH_POINTS", 1)
         monkeypatch.setattr(index, "_SCAN_CELLS_PER_POINT", 8)
         monkeypatch.setattr(centres, "_FEW_CELLS", 0)
+        monkeypatch.setattr(targets, "_TREE_FROM", 10)
         monkeypatch.setattr(sums, "_DENSE_CELLS", 0)
         monkeypatch.setattr(matrix, "_TILE", 48)
         monkeypatch.setattr(distances, "_cdist_is_exact", lambda: False)

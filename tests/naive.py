@@ -58,6 +58,8 @@ def merged_distance(linkage, between, sizes, a, b):
     if linkage == "ward":
         squared = (sizes + sizes[a]) * between[a] ** 2 + (sizes + sizes[b]) * between[b] ** 2
         return np.sqrt(abs(squared - sizes * between[a, b] ** 2) / (sizes + sizes[a] + sizes[b]))
+    if linkage == "weighted":
+        return (between[a] + between[b]) / 2
     if linkage == "average":
         return (between[a] * sizes[a] + between[b] * sizes[b]) / (sizes[a] + sizes[b])
     return {"single": np.minimum, "complete": np.maximum}[linkage](between[a], between[b])

@@ -20,7 +20,7 @@ def as_function(algorithm: Algorithm[Any, R]) -> ClusteringFunction[R]:
     def function(data: Any, *, backend: BackendName | Backend = "auto", **parameters: Any) -> R:
         params = validated(algorithm.params, parameters.items())
         chosen = cast(Backend, backend) if hasattr(backend, "xp") else choose_backend(backend)
-        features = features_of(data, params.columns)
+        features = features_of(data, params.selection())
         return run(algorithm, features, params, chosen, to_host=not is_on_device(data))
 
     fields, empty = algorithm.params.model_fields, inspect.Parameter.empty

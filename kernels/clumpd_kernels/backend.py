@@ -8,6 +8,7 @@ unfused. Every primitive decides by that distance and breaks ties by a stated ru
 give the same bits.
 """
 
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
@@ -17,6 +18,11 @@ Array: TypeAlias = NDArray[Any]
 """An array of `Backend.xp`: NumPy's, or CuPy's, which has the same interface."""
 
 MatrixLinkage: TypeAlias = Literal["complete", "average"]
+
+Measure: TypeAlias = Callable[[Array], Array]
+"""Turns squared distances, in place, into those of a metric that orders pairs as they do."""
+
+LEAST_WEIGHT = 2.0**-200
 
 
 class Edges(NamedTuple):
@@ -37,27 +43,50 @@ class Magnitudes(NamedTuple):
     """The greatest absolute value; NaN if any value is."""
 
 
+class Tally(NamedTuple):
+    n_moved: int
+    weights: Array
+    """On the host: each cluster's total weight, which without weights is its size."""
+    means: Array
+    """Each cluster's float64 mean; zero if it has no weight."""
+
+
+class Cohesion(NamedTuple):
+    """For each way to label some points, and each point. Distances are good to 1e-9."""
+
+    own: Array
+    """The sum of its distances to its own cluster."""
+    other: Array
+    """Its least mean distance to another cluster; infinite if there is none."""
+    enclosed: Array
+    """Under the first labels alone: whether all its cluster is nearer to it than any outsider."""
+
+
 class CentreSearch(Protocol):
     """Points prepared for many searches among changing centres."""
 
     def nearest(self, centres: Array) -> Array:
         """Each point's nearest float64 centre, the lowest among equals.
 
-        It may be quicker when the centres are near those of the last call.
+        It is quicker when the centres are near those of the last call. The array is the search's
+        own: it must not be changed, and the next call overwrites it.
         """
 
 
 class ClusterSums(Protocol):
-    """Exact sums of the points in each cluster. At first no point is in any."""
+    """Exact sums of the points in each cluster. At first no point is in any.
 
-    def assign(self, labels: Array) -> int:
-        """Put each point in its cluster (-1 is none), and return how many moved."""
+    With weights, the terms are the float64 products of a point and its weight.
+    """
+
+    def assign(self, labels: Array) -> Tally:
+        """Put each point in its cluster; -1 is none."""
 
     def sizes(self) -> Array:
         """The number of points in each cluster, as int64."""
 
-    def means(self) -> Array:
-        """The float64 mean of each cluster; zero for an empty one."""
+    def totals(self) -> Array:
+        """The sum of each cluster, as float64."""
 
 
 class Index(Protocol):
@@ -88,7 +117,7 @@ class Index(Protocol):
         """With the points as the means of clusters, the Ward neighbour of each of `rows`.
 
         Ward's distance is sqrt(squared distance / (0.5 / size_i + 0.5 / size_j)). Among equals
-        the least i XOR j wins. `rows` ascend.
+        the least i XOR j wins. Sizes are at least 1, and need not be whole. `rows` ascend.
         """
 
 
@@ -130,11 +159,22 @@ class Backend(Protocol):
 
     def centre_search(self, points: Array) -> CentreSearch: ...
 
-    def cluster_sums(self, points: Array, n_clusters: int) -> ClusterSums: ...
+    def cluster_sums(
+        self, points: Array, n_clusters: int, weights: Array | None = None
+    ) -> ClusterSums:
+        """Weights are float64: zero, or from `LEAST_WEIGHT` to one."""
+
+    def least_rows(self, values: Array, labels: Array, n_clusters: int) -> Array:
+        """For each cluster, the first of its rows with the least value; -1 if it has none."""
+
+    def cohesion(self, points: Array, labels: Array, measure: Measure) -> Cohesion:
+        """Each row of `labels` is one way to label the points; -1 is in no cluster."""
 
     def index(self, points: Array) -> Index: ...
 
-    def distance_matrix(self, points: Array, linkage: MatrixLinkage) -> DistanceMatrix: ...
+    def distance_matrix(
+        self, points: Array, linkage: MatrixLinkage, measure: Measure
+    ) -> DistanceMatrix: ...
 
     def components(self, n_nodes: int, a: Array, b: Array) -> Array:
         """For each node, the lowest node that the edges a[i]-b[i] connect it to."""

@@ -2,10 +2,12 @@
 
 A value times `scale` is cut into `length` whole-number digits of `bits` bits, most significant
 first, each with the value's sign. Digits add without rounding, so a sum does not depend on the
-order of its terms, and a point can be taken out of it again.
+order of its terms, and a point can be taken out of it again. Weights are summed as one more column,
+times `weight_scale`.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,10 +24,21 @@ class Digits(NamedTuple):
     length: int
 
     @classmethod
-    def holding(cls, points: Array, magnitudes: Magnitudes) -> Self:
-        """Enough digits for every bit of the points, narrow enough to sum exactly in float64."""
+    def holding(
+        cls, points: Array, weights: Array | None, magnitudes: Callable[[Array], Magnitudes]
+    ) -> Self:
+        """Enough digits for every bit of the terms, narrow enough to sum exactly in float64."""
+        smallest, largest = magnitudes(points)
         bits = 53 - len(points).bit_length()
-        top = max(math.frexp(magnitudes.largest)[1], -500)
-        bottom = math.frexp(magnitudes.smallest)[1] - np.finfo(points.dtype).nmant - 1
+        top = max(math.frexp(largest)[1], -500)
+        bottom = min(math.frexp(smallest)[1], top)
+        if weights is None:
+            bottom -= np.finfo(points.dtype).nmant + 1
+        else:
+            bottom += math.frexp(magnitudes(weights).smallest)[1] - 54
         length = min(math.ceil((top - bottom) / bits), _MOST_BITS // bits)
         return cls(math.ldexp(1, bits - top), bits, length)
+
+    @property
+    def weight_scale(self) -> float:
+        return 2.0 ** (self.bits - 1)

@@ -18,6 +18,11 @@ import numpy as np
 
 from clumpd_kernels.backend import Array
 
+SAFETY = 2.0**-20
+"""Far more than the rounding in a bound on a distance or a move, as a fraction of it."""
+
+HALF_RESIDUAL = 2.0**12
+
 _RADIUS = 2.0**8
 """Most scaled coordinates are smaller than this."""
 
@@ -41,8 +46,11 @@ class Precision(NamedTuple):
 
     @classmethod
     def half(cls, width: int) -> Self:
-        """float16 products, summed in float32 by tensor cores, which truncate."""
-        return cls(2.0**-10 + 2.0**-13 + width * 2.0**-21, width * 2.0**-13, 2.0**15)
+        """float16 products, summed in float32 by tensor cores, which truncate.
+
+        The margin also takes HALF_RESIDUAL times the point's squared rounding error.
+        """
+        return cls(1 / HALF_RESIDUAL + 2.0**-16 + 3 * width * 2.0**-23, width * 2.0**-13, 2.0**15)
 
 
 @dataclass(frozen=True)

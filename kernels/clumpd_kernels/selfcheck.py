@@ -6,6 +6,7 @@ import numpy as np
 
 from clumpd_kernels.backend import Array, Backend
 from clumpd_kernels.cpu import NumpyBackend
+from clumpd_kernels.cuda.centres import MIDDLE_WIDTH
 from clumpd_kernels.cuda.launch import NARROW_WIDTHS
 
 _ROWS = 300
@@ -18,7 +19,7 @@ class SelfCheckFailed(Exception):
 
 def self_check(backend: Backend) -> None:
     """On CUDA this also compiles every kernel, so that no request waits for the compiler."""
-    for width in *NARROW_WIDTHS, _WIDE:
+    for width in *NARROW_WIDTHS, MIDDLE_WIDTH, _WIDE:
         for dtype in np.float32, np.float64:
             # Whole numbers tie often, and the offset is more than a screen can resolve.
             points = (np.random.default_rng(width).integers(0, 20, (_ROWS, width)) + 1e4).astype(
@@ -39,14 +40,26 @@ def _answers(backend: Backend, host_points: Array) -> Iterator[tuple[str, Array]
     yield "magnitudes", xp.asarray(backend.magnitudes(points))
     yield "squared_distances", (squared := backend.squared_distances(points[:9], points))
 
-    centres = points[::2].astype(np.float64) + 0.5
-    yield "nearest centre", (labels := backend.centre_search(points).nearest(centres))
-    yield "squared_errors", backend.squared_errors(points, centres, labels)
-    sums = backend.cluster_sums(points, len(centres))
-    sums.assign(rows % 7)
-    sums.assign(labels)
-    yield "sizes", sums.sizes()
-    yield "means", sums.means()
+    search, centres = backend.centre_search(points), points[:200].astype(np.float64) + 0.5
+    yield "nearest of few centres", search.nearest(centres[:5])
+    for moving in slice(0), slice(None), slice(0, 9):
+        centres[moving] -= 0.25
+        yield "nearest centre", (labels := search.nearest(centres))
+    yield "squared_errors", (errors := backend.squared_errors(points, centres, labels))
+    yield "least_rows", backend.least_rows(errors, labels, len(centres))
+    for weights in None, rows / 301:
+        sums = backend.cluster_sums(points, len(centres), weights)
+        sums.assign(rows % 7)
+        tally = sums.assign(labels)
+        yield "weights", xp.asarray(np.append(tally.weights, tally.n_moved))
+        yield "sums", xp.stack([tally.means, sums.totals()])
+        yield "sizes", sums.sizes()
+    if points.shape[1] == MIDDLE_WIDTH:
+        return
+
+    found = backend.cohesion(points[:70], xp.stack([rows[:70] // 2, rows[:70] % 3]), _as_they_are)
+    yield "cohesion", xp.concatenate([found.own, found.other]).astype(np.float32)
+    yield "enclosed", found.enclosed
 
     index = backend.index(points)
     eps = float(np.sqrt(np.median(np.sort(backend.to_host(squared))[:, 4])))
@@ -60,6 +73,10 @@ def _answers(backend: Backend, host_points: Array) -> Iterator[tuple[str, Array]
     if points.dtype == np.float64:
         yield "nearest_clusters", xp.stack(index.nearest_clusters(rows % 5 + 1, rows[::3]))
     for linkage in "complete", "average":
-        matrix = backend.distance_matrix(points[:60], linkage)
+        matrix = backend.distance_matrix(points[:60], linkage, _as_they_are)
         matrix.merge(rows[:60], rows[:60] + 1, rows[:20], rows[40:60])
         yield linkage, xp.stack(matrix.nearest(rows[:40], rows[:40]))
+
+
+def _as_they_are(squared: Array) -> Array:
+    return squared

@@ -11,7 +11,9 @@ from clumpd_kernels.cpu import NumpyBackend
 from tests import naive
 from tests.samples import cases, sample
 
-every_linkage = pytest.mark.parametrize("linkage", ["single", "complete", "average", "ward"])
+every_linkage = pytest.mark.parametrize(
+    "linkage", ["single", "complete", "average", "weighted", "ward"]
+)
 SIX_POINTS = [[1, 1], [1.5, 1.5], [5, 5], [3, 4], [4, 4], [3, 3.5]]
 
 
@@ -82,7 +84,8 @@ def test_a_hub_that_absorbs_the_rest_one_by_one_takes_linearly_many_searches():
             searched.append(len(rows))
             return super().nearest(sizes, rows)
 
-    rounds = list(reciprocal_merges(Counting(points, "average", backend), np.ones(n, int), backend))
+    clusters = Counting(points, "average", np.sqrt, backend)
+    rounds = list(reciprocal_merges(clusters, np.ones(n), backend))
     assert len(rounds) == n - 1
     assert sum(searched) < 40 * n
 
@@ -136,5 +139,7 @@ def test_pair_indices_do_not_overflow(backend, n):
 
 def test_a_matrix_that_cannot_fit_is_refused_naming_what_would(backend, monkeypatch):
     monkeypatch.setattr(backend, "free_bytes", lambda: 8 * 100**2 / 0.9 + 8)
-    with pytest.raises(clumpd.ClumpdError, match=r"101 distinct rows .* about 100 rows would fit"):
+    with pytest.raises(
+        clumpd.ClumpdError, match=r"101 distinct rows .* about 100 distinct rows would fit"
+    ):
         clumpd.agglomerative(np.arange(101), linkage="average", backend=backend)

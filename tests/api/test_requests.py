@@ -26,6 +26,7 @@ def test_a_result_has_the_documented_fields_and_timings(server):
         "n_clusters": 2,
         "sizes": [2, 2],
         "centroids": [[1.5, 1], [4.5, 3.5]],
+        "medoids": [0, 2],
         "labels": [0, 0, 1, 1],
         "warnings": [],
         "inertia": 1.5,
@@ -66,6 +67,38 @@ def test_every_curl_form_gives_the_same_bytes(server, suffix):
 )
 def test_a_list_is_repeated_separated_by_commas_or_json(server, query):
     assert server.post(f"kmeans?{query}", json=ROWS).json()["centroids"] == [[1, 1.5], [3.5, 4.5]]
+
+
+@pytest.mark.parametrize(
+    ("query", "body"),
+    [
+        ("sample_weight=1,3", [0, 4]),
+        ("sample_weight=1&sample_weight=3", [0, 4]),
+        ("sample_weight=[1,3]", [0, 4]),
+        ("sample_weight=1", [[0, 1], [4, 3]]),
+        ("", {"data": [[1, 0], [3, 4]], "sample_weight": 0}),
+        ("", {"data": [0, 4], "sample_weight": [0.25, 0.75]}),
+    ],
+)
+def test_weights_are_a_list_in_any_form_or_a_column(server, query, body):
+    assert server.post(f"kmeans?n_clusters=1&{query}", json=body).json()["centroids"] == [[3]]
+
+
+def test_what_is_asked_for_is_added_with_null_for_the_undefined(server):
+    rows = [[0, None], [1, None], [10, 5], [11, None], [30, 7]]
+    query = "n_clusters=auto&max_clusters=3&describe=1&quality=true&super_clusters=3"
+    result = server.post(f"kmeans?{query}", json=rows).json()
+    assert [result["means"]["1"][result["labels"][row]] for row in (0, 2, 4)] == [None, 5, 7]
+    assert result["k_scores"] == [
+        {"k": 3, "inertia": 1, "silhouette": result["quality"]["silhouette"]}
+    ]
+    assert result["super_clusters"]["labels"] == [0, 0, 1, 1, 2]
+    assert server.post("dbscan?eps=99&min_samples=1&quality=1", json=[1, 2]).json()["quality"] == {
+        "silhouette": None,
+        "davies_bouldin": None,
+        "silhouettes": [None],
+        "well_separated": [True],
+    }
 
 
 def test_the_pluses_of_k_means_plus_plus_need_no_escape(server):
@@ -127,7 +160,7 @@ def test_the_openapi_example_runs_and_gives_the_described_fields(server, algorit
     example = operation["requestBody"]["content"]["application/json"]["example"]
     result = server.post(algorithm, json=example).json()
     schema = operation["responses"]["200"]["content"]["application/json"]["schema"]
-    described = document["components"]["schemas"][schema["$ref"].rpartition("/")[2]]["properties"]
-    assert (list(result), result["n_clusters"]) == (list(described), 2)
+    described = document["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
+    assert (list(result), result["n_clusters"]) == (described["required"], 2)
     assert not any("default" in parameter["schema"] for parameter in operation["parameters"])
     assert "swagger" in server.client.get("/", follow_redirects=True).text

@@ -131,7 +131,7 @@ class DeviceArray:
 ATTRIBUTES = {"dtype", "flags", "itemsize", "nbytes", "ndim", "shape", "size"}
 METHODS = {
     *("all", "any", "argmax", "argmin", "max", "min", "sum"),
-    *("astype", "copy", "reshape", "tolist", "view"),
+    *("astype", "copy", "fill", "reshape", "tolist", "view"),
 }
 
 

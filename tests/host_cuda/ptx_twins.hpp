@@ -7,6 +7,8 @@ inline unsigned short to_half(float value) {
   return __builtin_bit_cast(unsigned short, _Float16(value));
 }
 
+inline float from_half(unsigned short half) { return __builtin_bit_cast(_Float16, half); }
+
 namespace host {
 
 struct MmaLane {

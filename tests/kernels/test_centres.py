@@ -36,6 +36,28 @@ def test_one_search_follows_centres_that_creep_jump_swap_and_vanish(
         np.testing.assert_array_equal(found, naive.distances(points, centres).argmin(axis=1))
 
 
+@pytest.mark.parametrize(("kind", "n", "width", "dtype"), cases([500])[1::2])
+def test_one_search_follows_many_centres_of_which_few_move(backend, kind, n, width, dtype):
+    points, random = sample(kind, n, width, dtype), np.random.default_rng(width)
+    search, centres = backend.centre_search(backend.xp.asarray(points)), points[:300].astype(float)
+    for step, share in (0, 0), (0, 0), (0.02, 0.3), (1, 0.02), (1e-9, 0.3), (1e-3, 1), (0.3, 0.1):
+        moved = random.random((300, 1)) < share
+        centres = centres + step * moved * (points[random.integers(n, size=300)] - centres)
+        found = backend.to_host(search.nearest(backend.xp.asarray(centres)))
+        np.testing.assert_array_equal(found, naive.distances(points, centres).argmin(axis=1))
+
+
+@pytest.mark.parametrize("width", [2, 12, 40])
+def test_a_centre_that_creeps_up_takes_each_row_exactly_when_it_draws_level(backend, width):
+    points, centres = np.zeros((40, width)), sample("blobs", 200, width) + 1000
+    points[:, 0], centres[:2], centres[0, 0] = np.arange(40), 0, 80
+    search = backend.centre_search(backend.xp.asarray(points))
+    for place in range(80, 60, -1):
+        centres[0, 0] = place
+        found = backend.to_host(search.nearest(backend.xp.asarray(centres)))
+        assert found.tolist() == [int(2 * x < place) for x in range(40)]
+
+
 @pytest.mark.parametrize("width", [2, 8, 16, 100, 1537])
 def test_rows_nearly_between_two_centres_get_the_float64_answer(backend, width):
     random = np.random.default_rng(width)
@@ -75,3 +97,11 @@ def test_squares_that_differ_but_share_a_root_are_a_tie(backend, width):
     centres[:, 0], centres[0, 1] = 1, 2.0**-26
     assert len(set(naive.squared_distances(np.zeros((1, width)), centres)[0])) == 2
     assert nearest(backend, np.zeros((1, width)), centres).tolist() == [0]
+
+
+@pytest.mark.parametrize("width", [2, 20])
+def test_a_label_beyond_16_bits_is_found(backend, width):
+    centres = np.pad(np.arange(65_600.0)[:, None], [(0, 0), (0, width - 1)])
+    rows, xp = [0, 40_000, 65_536, 65_599], backend.xp
+    found = backend.centre_search(xp.asarray(centres[rows] + 0.1)).nearest(xp.asarray(centres))
+    assert backend.to_host(found).tolist() == rows

@@ -5,9 +5,10 @@ import pytest
 from scipy.spatial import KDTree
 
 from clumpd_kernels.cuda.launch import TILE, narrow_width
-from clumpd_kernels.cuda.packing import Packed
+from clumpd_kernels.cuda.packing import Packed, Screen
 from clumpd_kernels.cuda.spatial import SpatialSearch
 from clumpd_kernels.cuda.tiled import TiledSearch
+from tests import naive
 from tests.host_cuda.arrays import DeviceArray, allocate
 
 
@@ -20,10 +21,14 @@ def untouched(*shape, dtype=np.float64):
     return DeviceArray(allocate(shape, dtype, poison=False))
 
 
+def row_list(xp, rows, room=0):
+    return xp.asarray([*rows, *[0] * room], np.int32), xp.full(1, len(rows), np.int32), 0
+
+
 def test_a_matrix_is_indexed_past_2_to_the_32_cells(host_backend):
     xp, side = host_backend.xp, 65_537
     slots = np.array([3, 46_342, side - 2, side - 1])
-    matrix = host_backend.distance_matrix(xp.zeros((1, 1)), "complete")
+    matrix = host_backend.distance_matrix(xp.zeros((1, 1)), "complete", xp.sqrt)
     matrix._cells = untouched(side, side)
     line = np.array([0.0, 10, 13, 14])
     matrix._cells.host[np.ix_(slots, slots)] = abs(line - line[:, None])
@@ -47,9 +52,16 @@ def test_tiles_are_fetched_past_2_to_the_32_cells(gpu):
     rows = Packed(cells, bias, margin, n, width)
     centres = xp.asarray(np.eye(2, width)[::-1] * 3)
     targets = Packed(xp.zeros((TILE, width), np.uint16), bias[:TILE], margin[:TILE], 2, width)
-    labels, open_rows = untouched(n, dtype=np.int32), xp.asarray([n - 2], np.int32)
-    arguments = points, centres, width, rows, targets, 1.0, open_rows, xp.full(1, 1, np.int32)
-    gpu.launch("centres.cu", "recheck_wide<double>", 1, *arguments, labels)
+    labels, open_rows = untouched(n, dtype=np.int32), row_list(xp, [n - 2])
+    exact = points, centres, width
+    arguments = *exact, rows, targets, 1.0, open_rows, labels
+    gpu.launch("nearest_wide.cu", "recheck_wide<double>", 1, *arguments)
+    assert labels.host[-2] == 1
+
+    labels.host[-2], contenders = 0, xp.asarray([0, -1, 1, -1], np.int32)
+    gpu.launch(
+        "nearest_wide.cu", "decide_contests<double>", 1, *exact, open_rows, contenders, labels
+    )
     assert labels.host[-2] == 1
 
 
@@ -59,9 +71,50 @@ def test_a_best_score_of_zero_is_rechecked_since_its_place_is_flushed_away(gpu):
     bias[9] = 0
     cells, margin = xp.zeros((TILE, 32), np.uint16), xp.zeros(TILE, np.float32)
     packed = Packed(cells, xp.asarray(bias), margin, 10, 32)
-    labels, open_rows, n_open = (xp.zeros(10, np.int32) for _ in range(3))
-    gpu.launch("centres.cu", "nearest_wide", 10, packed, packed, labels, open_rows, n_open)
-    assert int(n_open[0]) == 10
+    kept = xp.zeros(10, np.int32), xp.zeros(10, np.float32), xp.zeros(10, np.float32)
+    contests, to_recheck = (row_list(xp, [], room=10) for _ in range(2))
+    outputs = kept, contests, xp.zeros(40, np.int32), to_recheck
+    gpu.launch(
+        "nearest_wide.cu", "nearest_wide", 10, packed, packed, row_list(xp, range(10)), *outputs
+    )
+    assert int(to_recheck[1][0]) == 10
+
+
+@pytest.mark.parametrize("width", [32, 768])
+@pytest.mark.parametrize("share", [1, 2])
+@pytest.mark.parametrize("shrink", [1, 0.5, 0.25, 1e-7])
+def test_float16_margins_cover_roundings_that_line_up_with_the_other_point(
+    gpu, width, share, shrink
+):
+    random, xp = np.random.default_rng(width), gpu.xp
+    signs, screen = random.choice([-1, 1], width), Screen(gpu, xp.zeros((1, width)))
+    steps = np.r_[0.001, 0.1, 0.21, 0.35, 0.499, 0.501, 0.79, 0.9][:, None] * 2.0**-10
+    u = (1 + steps) * signs * 64 / screen.scale
+    v = np.r_[u, -u] * shrink
+    rows, targets = screen.half(xp.asarray(u), 1 / share), screen.half(xp.asarray(v), float(share))
+    cells = [
+        side.cells.host.view(np.float16)[: side.n_rows].astype(float) for side in (rows, targets)
+    ]
+    lower = -2 * (cells[0] @ cells[1].T + rows.bias.host[:8, None] + targets.bias.host[:16])
+    margins = rows.margin.host[:8, None] + targets.margin.host[:16]
+    squared = naive.squared_distances(u, v) * screen.scale**2
+    # What the tensor cores' sums and the tags may add; docs/exactness.md has the terms.
+    norms = (cells[0] ** 2).sum(axis=1)[:, None] / share + (cells[1] ** 2).sum(axis=1) * share
+    rest = (2.5 * width * 2.0**-23 + 2.0**-17) * norms
+    assert (lower + rest < squared).all()
+    assert (lower + 2 * margins - rest > squared).all()
+
+
+@pytest.mark.parametrize(("width", "k"), [(2, 60), (16, 60), (40, 200)])
+def test_rows_far_from_any_change_are_not_searched_again(host_backend, width, k):
+    random, xp = np.random.default_rng(0), host_backend.xp
+    centres = random.normal(size=(k, width))
+    points = centres[random.integers(k, size=600)] + random.normal(size=(600, width)) * 1e-3
+    search = host_backend.centre_search(xp.asarray(points))
+    search.nearest(xp.asarray(centres))
+    centres[0] += 1e-3 if width <= 16 else 9
+    search.nearest(xp.asarray(centres))
+    assert int(search._counts[1]) < 30
 
 
 def with_sentinels(points):

@@ -11,7 +11,7 @@ def test_a_round_of_merges_equals_the_same_merges_one_by_one(
     backend, kind, n, width, dtype, linkage
 ):
     points, xp, random = sample(kind, n, width, dtype), backend.xp, np.random.default_rng(n)
-    matrix = backend.distance_matrix(xp.asarray(points), linkage)
+    matrix = backend.distance_matrix(xp.asarray(points), linkage, xp.sqrt)
     between, sizes = naive.distances(points, points), random.integers(1, 9, n).astype(np.int32)
     slots = np.arange(n, dtype=np.int32)
     while len(slots) > 2:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from clumpd.errors import ClumpdError
-from clumpd.tables import features_of, read_table
+from clumpd.tables import Selection, features_of, read_table
 
 ROWS = [[1, -2.5], [3e-7, 4]]
 
@@ -13,7 +13,7 @@ def read(content, columns=None):
     table, parameters = read_table(
         memoryview(content if isinstance(content, bytes) else content.encode())
     )
-    return features_of(table, columns).values.tolist(), parameters
+    return features_of(table, Selection(columns)).values.tolist(), parameters
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from clumpd.errors import ClumpdError, TooLarge
-from clumpd.tables import features_of, read_table
+from clumpd.tables import Selection, features_of, read_table
 
 VECTORS = [[1.0, 2.0], [3.0, 4.0]]
 
@@ -19,7 +19,7 @@ def saved(table, **options):
 
 
 def read(content, columns=None, **limits):
-    return features_of(read_table(memoryview(content))[0], columns, **limits)
+    return features_of(read_table(memoryview(content))[0], Selection(columns), **limits)
 
 
 @pytest.mark.parametrize("compression", ["none", "snappy", "gzip", "zstd", "brotli", "lz4"])

@@ -1,14 +1,27 @@
 """The parameters of every algorithm, and how any model's are validated, from any source."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 import orjson
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from clumpd.errors import InvalidInput, listed, quoted, shortened, suggestion
+from clumpd.tables import Selection, is_on_device
+from clumpd.tables.metrics import MetricName
+from clumpd_kernels import Array
 
 
 class Repeatable:
@@ -22,7 +35,7 @@ def split_list(text: str) -> Any:
     return [item.strip() for item in text.split(",")]
 
 
-def _no_boolean(value: Any) -> Any:
+def no_boolean(value: Any) -> Any:
     if isinstance(value, bool | np.bool_):
         raise ValueError("should be a number")
     return value
@@ -37,10 +50,37 @@ def _column_names(value: Any) -> Any:
     return [str(name) if isinstance(name, int | np.integer) else name for name in names]
 
 
-Count: TypeAlias = Annotated[int, Field(ge=1, lt=2**31), BeforeValidator(_no_boolean)]
-Length: TypeAlias = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_no_boolean)]
+def numbers(value: Any) -> Array:
+    """As float64 on the host; empty if the value is no array of numbers."""
+    try:
+        return np.array(value.get() if is_on_device(value) else value, np.float64, order="C")
+    except (ValueError, TypeError, OverflowError):
+        return np.empty(0)
+
+
+def _name_or_weights(value: Any) -> Any:
+    if isinstance(no_boolean(value), int | np.integer):
+        return str(value)
+    if isinstance(value, str):
+        if "," not in value and not value.lstrip().startswith("["):
+            return value
+        with suppress(ValueError):
+            if (weights := numbers(split_list(value))).size and weights.ndim == 1:
+                return weights
+        return value
+    if value is not None and (not (value := numbers(value)).size or value.ndim != 1):
+        raise ValueError("should be a column's name, or a list of one number for each row")
+    return value
+
+
+ColumnNames: TypeAlias = Annotated[list[str] | None, BeforeValidator(_column_names), Repeatable]
+SampleWeight: TypeAlias = Annotated[
+    str | Array | None, PlainValidator(_name_or_weights, str | list[float] | None), Repeatable
+]
+Count: TypeAlias = Annotated[int, Field(ge=1, lt=2**31), BeforeValidator(no_boolean)]
+Length: TypeAlias = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(no_boolean)]
 PositiveLength: TypeAlias = Annotated[
-    float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_no_boolean)
+    float, Field(gt=0, allow_inf_nan=False), BeforeValidator(no_boolean)
 ]
 
 
@@ -49,12 +89,44 @@ class Params(BaseModel):
         frozen=True, extra="forbid", use_attribute_docstrings=True, arbitrary_types_allowed=True
     )
 
-    columns: Annotated[list[str] | None, BeforeValidator(_column_names), Repeatable] = None
+    columns: ColumnNames = None
     """The features; by default the numeric columns. Columns of bare rows are named 0, 1, ..."""
+    describe: ColumnNames = None
+    """Columns whose mean in each cluster is wanted. They are no features, unless in `columns`."""
+    scale: Literal["none", "standard"] = "none"
+    """`standard` takes each feature to mean 0 and variance 1 first."""
+    metric: MetricName = "euclidean"
+    """How distance is measured."""
+    random_state: Annotated[int, Field(ge=0), BeforeValidator(no_boolean)] = 0
+    """Seeds every random choice, so the same request gives the same answer."""
+    quality: bool = False
+    """Add silhouettes, the Davies-Bouldin index, and whether each cluster is well separated."""
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.columns == []:
+            raise InvalidInput("invalid_parameter", 'Parameter "columns" names no column.')
+        if self.scale == "standard" and self.metric == "haversine":
+            raise InvalidInput(
+                "conflicting_parameter",
+                "scale=standard would distort the degrees that metric=haversine needs. "
+                "Leave scale out.",
+            )
+        return self
+
+    def weighed_by(self) -> str | Array | None:
+        """The rows' weights, or their column."""
+        return None
+
+    def selection(self) -> Selection:
+        weights = self.weighed_by()
+        beside = [*(self.describe or []), *([weights] if isinstance(weights, str) else [])]
+        return Selection(self.columns, list(dict.fromkeys(beside)), self.metric == "haversine")
+
+
+class EuclideanParams(Params):
     metric: Literal["euclidean"] = "euclidean"
     """How distance is measured."""
-    random_state: Annotated[int, Field(ge=0), BeforeValidator(_no_boolean)] = 0
-    """Seeds every random choice, so the same request gives the same answer."""
 
 
 P = TypeVar("P", bound=Params)
@@ -64,6 +136,8 @@ _ALSO_CALLED = {
     "seed": "random_state",
     "minpts": "min_samples",
     "method": "linkage",
+    "weight": "sample_weight",
+    "weights": "sample_weight",
 }
 
 

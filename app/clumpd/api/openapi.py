@@ -51,7 +51,8 @@ def operation(algorithm: Algorithm[Any, Any]) -> dict[str, Any]:
 
 def _in_query(name: str, schema: dict[str, Any]) -> dict[str, Any]:
     """With no default: the pages would send it, and it would clash with a value in the body."""
-    plain = schema.get("anyOf", [schema])[0]
+    forms = [form for form in schema.get("anyOf", [schema]) if form.get("type") != "null"]
+    plain = forms[0] if len(forms) == 1 else {"anyOf": forms}
     kept = {key: plain[key] for key in plain.keys() - {"default", "description", "title", "const"}}
     default = "" if schema.get("default") is None else f" Default: `{schema['default']}`."
     description = schema["description"] + default

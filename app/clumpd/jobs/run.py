@@ -1,11 +1,18 @@
 """One clustering, from features to result."""
 
 from clumpd.algorithms.base import Algorithm, R
-from clumpd.algorithms.parameters import P
+from clumpd.algorithms.parameters import P, Params
 from clumpd.results.models import Notice
+from clumpd.results.quality import quality
+from clumpd.results.summary import column_means
 from clumpd.tables import Features
-from clumpd.tables.values import checked_points
+from clumpd.tables.metrics import metric_for
+from clumpd.tables.points import Points, Space
+from clumpd.tables.scaling import Standard, dominance_warning
+from clumpd.tables.values import checked_values
+from clumpd.tables.weights import checked_weights, normalised
 from clumpd_kernels import Backend
+from clumpd_kernels.streaming import within_memory
 
 
 def run(
@@ -15,9 +22,20 @@ def run(
     backend: Backend,
     to_host: bool = True,
 ) -> R:
-    points = checked_points(features, backend)
+    convert = backend.to_host if to_host else backend.xp.asarray
+    if algorithm.device_bytes:
+        backend = within_memory(backend, algorithm.device_bytes(features, params))
+    points, warnings = _points(features, params, backend)
     fitted = algorithm.fit(points, params, backend)
-    warnings = [Notice(code=code, message=text) for code, text in features.warnings.items()]
+    labels, n_clusters = fitted["labels"], fitted["n_clusters"]
+    fitted["centroids"] = points.space.restored(fitted["centroids"])
+    if params.describe:
+        fitted["means"] = {
+            name: column_means(features.beside[name], points, labels, n_clusters, backend)
+            for name in params.describe
+        }
+    if params.quality:
+        fitted["quality"] = quality(points, labels, n_clusters, params.random_state, backend)
     result = algorithm.result(
         algorithm=algorithm.name,
         backend=backend.name,
@@ -27,4 +45,19 @@ def run(
         warnings=warnings + fitted.pop("warnings", []),
         **fitted,
     )
-    return result.with_arrays(backend.to_host) if to_host else result
+    return result.with_arrays(convert)
+
+
+def _points(features: Features, params: Params, backend: Backend) -> tuple[Points, list[Notice]]:
+    metric = metric_for(params.metric, features, backend)
+    values, warnings = checked_values(features, backend), features.warnings
+    weights, unit, standard = None, 1.0, None
+    if (given := params.weighed_by()) is not None:
+        weights, unit = normalised(checked_weights(given, features, backend), backend)
+    if params.scale == "standard":
+        standard = Standard.of(values, weights, backend)
+    elif params.metric != "haversine":
+        warnings = warnings | dominance_warning(features, values, backend)
+    space = Space(metric, standard, backend)
+    notices = [Notice(code=code, message=message) for code, message in warnings.items()]
+    return Points(space.placed(values), space, weights, unit), notices

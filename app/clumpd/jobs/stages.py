@@ -9,7 +9,7 @@ from clumpd.algorithms.parameters import Params, from_text, validated
 from clumpd.jobs.blobs import Blob, Parcel
 from clumpd.jobs.run import run
 from clumpd.results.encode import to_json
-from clumpd.tables import Features, features_of, read_table
+from clumpd.tables import Features, Selection, features_of, read_table
 from clumpd_kernels import BackendName, choose_backend
 
 
@@ -43,7 +43,8 @@ def read(submission: Submission, max_cells: int) -> Parcel[Job]:
     table, in_body = read_table(submission.upload.view())
     in_text = from_text(model, submission.query) + from_text(model, submission.form)
     params = validated(model, in_text + in_body)
-    return Parcel(Job(submission.algorithm, features_of(table, params.columns, max_cells), params))
+    features = features_of(table, params.selection(), max_cells)
+    return Parcel(Job(submission.algorithm, features, params))
 
 
 def start_backend(name: BackendName) -> Device:
@@ -51,7 +52,7 @@ def start_backend(name: BackendName) -> Device:
     backend = choose_backend(name)
     for algorithm in ALGORITHMS.values():
         example = dict(algorithm.example)
-        features = features_of(example.pop("data"), None)
+        features = features_of(example.pop("data"), Selection())
         run(algorithm, features, validated(algorithm.params, example.items()), backend)
     return Device(backend.name, backend.device)
 

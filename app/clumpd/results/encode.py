@@ -3,9 +3,10 @@
 import numpy as np
 import orjson
 
-from clumpd.results.models import Result
+from clumpd.results.models import Part, Result
 
 
 def to_json(result: Result) -> bytes:
     options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
-    return orjson.dumps(result.with_arrays(np.ascontiguousarray), default=dict, option=options)
+    contiguous = result.with_arrays(np.ascontiguousarray)
+    return orjson.dumps(contiguous, default=Part.given, option=options)

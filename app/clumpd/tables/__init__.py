@@ -9,9 +9,9 @@ import pyarrow.parquet as pq
 from clumpd.errors import InvalidInput, UnsupportedFormat
 from clumpd.limits import MAX_CELLS
 from clumpd.tables import arrow, json, parquet, rows
-from clumpd.tables.features import Features
+from clumpd.tables.features import Features, Selection
 
-__all__ = ["Features", "features_of", "is_on_device", "read_table"]
+__all__ = ["Features", "Selection", "features_of", "is_on_device", "read_table"]
 
 
 def read_table(content: memoryview) -> tuple[Any, list[tuple[str, Any]]]:
@@ -31,17 +31,17 @@ def is_on_device(table: Any) -> bool:
     return hasattr(table, "__cuda_array_interface__")
 
 
-def features_of(table: Any, columns: list[str] | None, max_cells: int = MAX_CELLS) -> Features:
+def features_of(table: Any, selection: Selection, max_cells: int = MAX_CELLS) -> Features:
     if isinstance(table, pq.ParquetFile):
-        return parquet.features(table, columns, max_cells)
+        return parquet.features(table, selection, max_cells)
     if isinstance(table, Sequence) and not isinstance(table, str | bytes):
-        return rows.from_lists(table, columns, max_cells)
+        return rows.from_lists(table, selection, max_cells)
     if hasattr(table, "columns") or hasattr(table, "schema"):
-        return arrow.from_table(table, columns, max_cells)
+        return arrow.from_table(table, selection, max_cells)
     if is_on_device(table):
-        return rows.from_array(table, columns, max_cells)
+        return rows.from_array(table, selection, max_cells)
     if hasattr(table, "__array__"):
-        return rows.from_array(np.asanyarray(table), columns, max_cells)
+        return rows.from_array(np.asanyarray(table), selection, max_cells)
     raise InvalidInput(
         "not_a_table",
         f"The data is a {type(table).__name__}, not an array, a list of rows or an Arrow table.",

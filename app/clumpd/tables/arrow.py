@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clumpd.errors import InvalidInput, counted, listed, quoted, shortened
-from clumpd.tables.features import Features, check_choice, check_size, others
+from clumpd.tables.coordinates import latitude_and_longitude
+from clumpd.tables.features import Features, Selection, check_choice, check_size, others
 from clumpd_kernels import Array
 
 _BLOCK_ROWS = 4096
@@ -18,40 +19,55 @@ _LISTS = (
 )
 
 
-def from_table(source: Any, columns: list[str] | None, max_cells: int) -> Features:
+def from_table(source: Any, selection: Selection, max_cells: int) -> Features:
     names = None
-    if columns and hasattr(source, "iloc"):  # pandas: the other columns may be anything.
-        check_choice(columns, names := list(map(str, source.columns)))
-        source = source.iloc[:, [names.index(name) for name in columns]]
+    if selection.features and hasattr(source, "iloc"):  # pandas: the rest may be anything.
+        read = selection.features + others(selection.beside, selection.features)
+        check_choice(read, names := list(map(str, source.columns)))
+        source = source.iloc[:, [names.index(name) for name in read]]
     try:
         table = pa.table(source)
     except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
         detail = f"The data is not a table that Arrow can hold: {shortened(error, 300)}"
         raise InvalidInput("not_a_table", detail) from None
-    found = features(table, choose(table.schema, columns), max_cells)
-    return described(found, table.schema, columns, names)
+    found = features(table, choose(table.schema, selection), selection.beside, max_cells)
+    return described(found, table.schema, selection.features, names)
 
 
-def choose(schema: pa.Schema, columns: list[str] | None) -> list[str]:
-    """By default a lone vector column, or else the numeric columns less a saved pandas index."""
-    if columns is None:
-        index = (schema.pandas_metadata or {}).get("index_columns", [])
-        fields = [field for field in schema if field.name not in index]
-        vectors = [field.name for field in fields if is_vector(field.type)]
-        numbers = [field.name for field in fields if _is_number(field.type)]
-        columns = vectors if len(vectors) == 1 else numbers
-        if vectors and not columns:
-            detail = f'There are several vector columns: {listed(vectors)}. Choose with "columns".'
-            raise InvalidInput("no_numeric_column", detail)
-        if not columns:
-            names = f" The columns are {listed(schema.names)}." if schema.names else ""
-            raise InvalidInput("no_numeric_column", f"No column holds numbers to cluster.{names}")
+def choose(schema: pa.Schema, selection: Selection) -> list[str]:
+    """The features, once every column that is to be read is known to hold numbers."""
+    check_choice(selection.beside, schema.names)
+    for name in selection.beside:
+        if not (_is_number(kind := schema.field(name).type) or pa.types.is_boolean(kind)):
+            raise _not_numbers(name, kind)
+    columns = selection.features or _by_default(schema, selection)
     check_choice(columns, schema.names)
     for name in columns:
         if not (_is_number(kind := schema.field(name).type) or is_vector(kind)):
-            detail = f"Column {quoted(name)} holds {shortened(kind)}, not numbers."
-            raise InvalidInput("not_a_number", detail)
+            raise _not_numbers(name, kind)
     return columns
+
+
+def _by_default(schema: pa.Schema, selection: Selection) -> list[str]:
+    """A lone vector column, or else the numeric columns less a saved pandas index."""
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    fields = [field for field in schema if field.name not in index]
+    vectors = [field.name for field in fields if is_vector(field.type)]
+    numbers = [field.name for field in fields if _is_number(field.type)]
+    if len(vectors) == 1 and not (selection.geographic and latitude_and_longitude(numbers)):
+        return vectors
+    if vectors and not others(numbers, selection.beside):
+        detail = f'There are several vector columns: {listed(vectors)}. Choose with "columns".'
+        raise InvalidInput("no_numeric_column", detail)
+    if not numbers:
+        names = f" The columns are {listed(schema.names)}." if schema.names else ""
+        raise InvalidInput("no_numeric_column", f"No column holds numbers to cluster.{names}")
+    return selection.among(numbers)
+
+
+def _not_numbers(name: str, kind: pa.DataType) -> InvalidInput:
+    detail = f"Column {quoted(name)} holds {shortened(kind)}, not numbers."
+    return InvalidInput("not_a_number", detail)
 
 
 def described(
@@ -68,11 +84,11 @@ def described(
     return replace(found, ignored_columns=ignored, warnings=warnings)
 
 
-def features(table: pa.Table, chosen: list[str], max_cells: int) -> Features:
+def features(table: pa.Table, chosen: list[str], beside: list[str], max_cells: int) -> Features:
     n = table.num_rows
     check_size(n, len(chosen), max_cells)
     widths = [_width(_stored(table[name]), name) for name in chosen]
-    check_size(n, sum(widths), max_cells)
+    check_size(n, sum(widths) + len(others(beside, chosen)), max_cells)
     parts = [_numbers(_stored(table[name])).reshape(n, -1) for name in chosen]
     if len(parts) == 1:
         values = parts[0]
@@ -81,7 +97,8 @@ def features(table: pa.Table, chosen: list[str], max_cells: int) -> Features:
         for start in range(0, n, _BLOCK_ROWS):  # In blocks, so that the transpose stays in cache.
             rows = slice(start, start + _BLOCK_ROWS)
             np.concatenate([part[rows] for part in parts], axis=1, out=values[rows])
-    return Features(values, chosen, [], widths)
+    extra = {name: _numbers(table[name]).astype(np.float64, copy=False) for name in beside}
+    return Features(values, chosen, [], widths, extra)
 
 
 def _is_number(kind: pa.DataType) -> bool:

@@ -7,12 +7,32 @@ import psutil
 
 from clumpd.errors import InvalidInput, TooLarge, counted, listed, quoted, suggestion
 from clumpd.limits import MAX_COLUMNS, MAX_ROWS
+from clumpd.tables.coordinates import latitude_and_longitude
 from clumpd_kernels import Array
 
 _BYTES_PER_CELL = 24
 """As decoded, as a feature, and in a backend's own copy."""
 
 _ALWAYS_FITS_CELLS = 2**20
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The columns that a request reads."""
+
+    features: list[str] | None = None
+    """None for the table's default."""
+    beside: list[str] = field(default_factory=list)
+    """Columns to describe or to weigh by."""
+    geographic: bool = False
+
+    def among(self, candidates: list[str]) -> list[str]:
+        """The default features, from the columns that could be."""
+        left = others(candidates, self.beside)
+        if candidates and not left:
+            detail = "No column is left to cluster: each is in describe or sample_weight."
+            raise InvalidInput("no_numeric_column", f'{detail} Name the features in "columns".')
+        return (latitude_and_longitude(left) or left) if self.geographic else left
 
 
 @dataclass(frozen=True)
@@ -23,6 +43,8 @@ class Features:
     ignored_columns: list[str]
     widths: list[int]
     """How many features each column gives: more than one for a vector."""
+    beside: dict[str, Array]
+    """The columns that the selection names so, as float64 with NaN for null."""
     warnings: dict[str, str] = field(default_factory=dict)
     """Messages by code."""
 
@@ -41,8 +63,6 @@ def others(names: list[str], chosen: list[str]) -> list[str]:
 
 def check_choice(chosen: list[str], names: list[str]) -> None:
     """Each chosen name must pick exactly one of the table's columns, once."""
-    if not chosen:
-        raise InvalidInput("invalid_parameter", 'Parameter "columns" names no column.')
     in_table = Counter(names)
     for name, times in Counter(chosen).items():
         if not in_table[name]:

@@ -69,7 +69,9 @@ def _python(value: Any) -> Any:
 
 
 def _count_lists(value: Any) -> int:
-    return 1 + sum(map(_count_lists, value)) if isinstance(value, list) else 0
+    if not isinstance(value, list):
+        return 0
+    return 1 + (sum(map(_count_lists, value)) if list in map(type, value) else 0)
 
 
 def _count_brackets(content: memoryview) -> int:

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from clumpd.errors import ClumpdError, Unreadable, shortened
 from clumpd.tables import arrow
-from clumpd.tables.features import Features, check_size
+from clumpd.tables.features import Features, Selection, check_size, others
 
 
 def starts(content: memoryview) -> bool:
@@ -39,16 +39,16 @@ def open_file(content: memoryview) -> pq.ParquetFile:
         return pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
 
 
-def features(file: pq.ParquetFile, columns: list[str] | None, max_cells: int) -> Features:
+def features(file: pq.ParquetFile, selection: Selection, max_cells: int) -> Features:
     with _reading():
         schema, n_rows = file.schema_arrow, file.metadata.num_rows
-        chosen = arrow.choose(schema, columns)
+        chosen = arrow.choose(schema, selection)
+        read = chosen + others(selection.beside, chosen)
         vectors = [name for name in chosen if arrow.is_vector(schema.field(name).type)]
-        width = len(chosen) - len(vectors) + -(-_count_values(file, vectors) // max(n_rows, 1))
+        width = len(read) - len(vectors) + -(-_count_values(file, vectors) // max(n_rows, 1))
         check_size(n_rows, width, max_cells)
-        return arrow.described(
-            arrow.features(file.read(chosen), chosen, max_cells), schema, columns
-        )
+        found = arrow.features(file.read(read), chosen, selection.beside, max_cells)
+        return arrow.described(found, schema, selection.features)
 
 
 def _count_values(file: pq.ParquetFile, columns: list[str]) -> int:

@@ -10,33 +10,36 @@ import numpy as np
 
 from clumpd.errors import InvalidInput, counted, quoted, shortened
 from clumpd.limits import MAX_COLUMNS
-from clumpd.tables.features import Features, check_choice, check_size, others
+from clumpd.tables.features import Features, Selection, check_choice, check_size, others
 from clumpd_kernels import Array
 
 _SEQUENCES = list, tuple
 _SHAPE = "Send rows as arrays of numbers, like [[1, 2], [3, 4]]."
 
 
-def from_array(array: Array, columns: list[str] | None, max_cells: int) -> Features:
+def from_array(array: Array, selection: Selection, max_cells: int) -> Features:
     """A flat array is one column. float32 is kept; any other number becomes float64."""
     if array.ndim not in (1, 2):
         raise InvalidInput("not_a_table", f"The data has {array.ndim} dimensions. {_SHAPE}")
     if array.dtype.kind in "mM":
         raise InvalidInput("not_a_number", f"The data holds {array.dtype}, not numbers.")
     if array.dtype.kind not in "biuf":
-        return from_lists(array.tolist(), columns, max_cells)
+        return from_lists(array.tolist(), selection, max_cells)
     array = array[:, None] if array.ndim == 1 else array
-    chosen, ignored = _choose(len(array), array.shape[1], columns, max_cells)
-    if columns:
+    chosen, ignored = _choose(len(array), array.shape[1], selection, max_cells)
+    beside = {name: _plain(array[:, int(name)], np.float64) for name in selection.beside}
+    if ignored or selection.features:
         array = array[:, list(map(int, chosen))]
     dtype = np.float32 if array.dtype.kind == "f" and array.itemsize <= 4 else np.float64
+    return Features(_plain(array, dtype), chosen, ignored, [1] * len(chosen), beside)
+
+
+def _plain(array: Array, dtype: type[np.floating]) -> Array:
     values = array.astype(dtype, order="C", copy=False)
-    if isinstance(values, np.ndarray):
-        values = np.asarray(np.ma.filled(values, np.nan))
-    return Features(values, chosen, ignored, [1] * len(chosen))
+    return np.asarray(np.ma.filled(values, np.nan)) if isinstance(values, np.ndarray) else values
 
 
-def from_lists(rows: Sequence[Any], columns: list[str] | None, max_cells: int) -> Features:
+def from_lists(rows: Sequence[Any], selection: Selection, max_cells: int) -> Features:
     """Cell by cell, so that a fault has a row and a column. Clean JSON never comes this way."""
     rows = [row.tolist() if isinstance(row, np.ndarray) else row for row in rows]
     if rows and not isinstance(rows[0], (*_SEQUENCES, dict)):
@@ -49,26 +52,32 @@ def from_lists(rows: Sequence[Any], columns: list[str] | None, max_cells: int) -
                 "ragged_rows",
                 f"Row {number} has {counted(len(row), 'value')}, but row 0 has {len(rows[0]):,}.",
             )
-    chosen, ignored = _choose(len(rows), len(rows[0]) if rows else 0, columns, max_cells)
-    places = list(map(int, chosen))
+    chosen, ignored = _choose(len(rows), len(rows[0]) if rows else 0, selection, max_cells)
+    beside = {name: _cells(rows, [name])[:, 0] for name in selection.beside}
+    return Features(_cells(rows, chosen), chosen, ignored, [1] * len(chosen), beside)
+
+
+def _cells(rows: Sequence[Any], columns: list[str]) -> Array:
+    places = list(map(int, columns))
     cells = (
         cell if type(cell := row[place]) is float else _number(cell, number, place)
         for number, row in enumerate(rows)
         for place in places
     )
-    values = np.fromiter(cells, np.float64, len(rows) * len(places)).reshape(len(rows), -1)
-    return Features(values, chosen, ignored, [1] * len(chosen))
+    return np.fromiter(cells, np.float64, len(rows) * len(places)).reshape(len(rows), -1)
 
 
 def _choose(
-    n_rows: int, width: int, columns: list[str] | None, max_cells: int
+    n_rows: int, width: int, selection: Selection, max_cells: int
 ) -> tuple[list[str], list[str]]:
-    check_size(n_rows, min(width, len(columns)) if columns else width, max_cells)
+    columns = selection.features
+    check_size(n_rows, min(width, len(columns + selection.beside)) if columns else width, max_cells)
     check_size(1, width, MAX_COLUMNS)
     names = list(map(str, range(width)))
-    if columns is None:
+    if columns is None and not selection.beside:
         return names, []
-    check_choice(columns, names)
+    check_choice(selection.beside, names)
+    check_choice(columns := columns or selection.among(names), names)
     return columns, others(names, columns)
 
 

@@ -10,21 +10,21 @@ from clumpd.tables.features import Features
 from clumpd_kernels import Array, Backend
 
 
-def checked_points(features: Features, backend: Backend) -> Array:
+def checked_values(features: Features, backend: Backend) -> Array:
     """The features on the backend, fit for its primitives."""
-    points = backend.place(features.values)
-    smallest, largest = backend.magnitudes(points)
+    values = backend.place(features.values)
+    smallest, largest = backend.magnitudes(values)
     if not largest <= LARGEST_VALUE:
-        _refuse_first_fault(features, backend.to_host(points))
+        _refuse_first_fault(features, backend.to_host(values))
     if 0 < largest < LEAST_LARGEST_VALUE:
         raise InvalidInput(
             "value_too_small",
             f"The largest value is {largest:g}, too small to square. Use a smaller unit.",
         )
-    if points.dtype == np.float32 and 0 < smallest < np.finfo(np.float32).tiny:
+    if values.dtype == np.float32 and 0 < smallest < np.finfo(np.float32).tiny:
         # A GPU takes float32's subnormal numbers for zero, so the host widens them.
-        points = backend.place(backend.to_host(points).astype(np.float64))
-    return points
+        values = backend.place(backend.to_host(values).astype(np.float64))
+    return values
 
 
 def _refuse_first_fault(features: Features, values: Array) -> NoReturn:

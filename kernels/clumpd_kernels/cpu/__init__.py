@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 import psutil
 
-from clumpd_kernels.backend import Array
-from clumpd_kernels.cpu import centres, distances, forest, index, matrix, sums, threads
+from clumpd_kernels.backend import Array, CentreSearch
+from clumpd_kernels.cpu import centres, cohesion, distances, forest, index, matrix, sums, threads
 
 
 class NumpyBackend:
@@ -17,14 +17,18 @@ class NumpyBackend:
     magnitudes = staticmethod(sums.magnitudes)
     squared_distances = staticmethod(distances.squared_distances)
     squared_errors = staticmethod(distances.squared_errors)
-    centre_search = staticmethod(centres.CentreSearch)
     cluster_sums = staticmethod(sums.ClusterSums)
+    least_rows = staticmethod(sums.least_rows)
+    cohesion = staticmethod(cohesion.cohesion)
     index = staticmethod(index.Index)
     distance_matrix = staticmethod(matrix.DistanceMatrix)
     components = staticmethod(forest.components)
 
     def __init__(self) -> None:
         self.device = f"CPU, {threads.count()} threads"
+
+    def centre_search(self, points: Array) -> CentreSearch:
+        return centres.CentreSearch(points)
 
     def place(self, table: Any) -> Array:
         on_host: Array = table if isinstance(table, np.ndarray) else table.get()

@@ -1,7 +1,8 @@
 """Nearest centre: float32 matrix products screen, and float64 decides what they leave open.
 
-Between calls each point keeps its label and its slack: by how much the runner-up is farther, at
-least. Moving centres use that up, and only then is the point examined again (Hamerly, 2010).
+Between calls each point keeps its label, an upper bound on the distance to that centre, and a lower
+bound on the distance to any other. Moving centres loosen them, and a point is examined again only
+when they meet (Hamerly, 2010). Where few centres moved, it is first compared with those alone.
 """
 
 from functools import cached_property
@@ -9,26 +10,27 @@ from functools import cached_property
 import numpy as np
 
 from clumpd_kernels.backend import Array
-from clumpd_kernels.cpu.best import Best
-from clumpd_kernels.cpu.distances import squared_pairs, squared_tile
-from clumpd_kernels.cpu.packing import Packed, opposite, pack
-from clumpd_kernels.cpu.ranking import rank
+from clumpd_kernels.cpu import threads
+from clumpd_kernels.cpu.distances import squared_tile
+from clumpd_kernels.cpu.drift import Drift
+from clumpd_kernels.cpu.packing import Packed, pack
+from clumpd_kernels.cpu.targets import Targets
 from clumpd_kernels.cpu.threads import map_blocks, rows_per_block
 from clumpd_kernels.screen import Frame
 
-_FEW_CELLS = 2**18
+_FEW_CELLS = 2**17
 """Up to this much work, measuring everything is quicker than setting up a screen."""
 
-_SAFETY = 2.0**-20
-"""Far more than the rounding in a slack or a move, as a fraction of it."""
+_FEW_MOVED, _ROW_COST = 0.8, 16
+"""The share of centres that are few, if examining a row at all costs as much as so many."""
 
 
 class CentreSearch:
     def __init__(self, points: Array) -> None:
-        self._points = points
+        self._points, n = points, len(points)
         self._centres = np.empty((0, 0))
-        self._labels = np.zeros(len(points), np.intp)
-        self._slack = np.zeros(len(points))
+        self._labels = np.zeros(n, np.int32)
+        self._upper, self._lower = np.empty(n, np.float32), np.empty(n, np.float32)
 
     @cached_property
     def _frame(self) -> Frame:
@@ -39,46 +41,50 @@ class CentreSearch:
         return pack(self._points, self._frame)
 
     def nearest(self, centres: Array) -> Array:
-        if (self._points.size + 4 * len(self._points)) * len(centres) <= _FEW_CELLS:
-            labels: Array = np.sqrt(squared_tile(self._points, centres)).argmin(axis=1)
-            return labels.astype(np.int32)
-        used = self._slack_used(centres)
-        self._centres = centres.copy()
-        packed = pack(centres, self._frame)
-        targets, out = opposite(packed.rows), np.empty(len(self._points), np.int32)
+        (n, width), k = self._points.shape, len(centres)
+        if k == 1 or n * (width + 4) * k <= _FEW_CELLS:
+            self._centres = centres[:0]
+            self._labels[:] = k > 1 and np.sqrt(squared_tile(self._points, centres)).argmin(axis=1)
+            return self._labels
+        targets = Targets(self._points, self._packed, centres, self._frame)
+        before, self._centres = self._centres, centres.copy()
+        drift = Drift(before, centres, self._frame) if before.shape == centres.shape else None
 
         def screen(block: slice) -> Array:
-            self._slack[block] -= used.take(self._labels[block])
-            rows = np.flatnonzero(self._slack[block] <= 0) + block.start
-            labels, lower, rival = rank(self._packed.rows, rows, targets, self._labels.take(rows))
-            upper = lower + 2 * (self._packed.margin.take(rows) + packed.margin.take(labels))
-            slack = np.sqrt(np.maximum(rival, 0)) * (1 - _SAFETY) - np.sqrt(upper)
-            self._labels[rows], self._slack[rows] = labels, slack.astype(np.float64)
-            out[block] = self._labels[block]
-            open_rows: Array = rows[slack <= 0]
-            return open_rows
+            if drift is None:
+                rows, guess = np.arange(block.start, block.stop), None
+            else:
+                rows = self._due(block, drift, targets)
+                guess = self._labels.take(rows)
+            found, place = targets.nearest(rows, guess), block if drift is None else rows
+            self._labels[place], self._upper[place], self._lower[place] = found
+            still_open: Array = rows[found.lower <= found.upper]
+            return still_open
 
         def decide(block: slice) -> None:
             rows = still_open[block]
-            lower = self._packed.rows[rows] @ targets.T
-            upper = lower + 2 * (self._packed.margin[rows, None] + packed.margin)
-            slot, centre = np.nonzero(lower <= upper.min(axis=1, keepdims=True))
-            squared = squared_pairs(self._points, rows[slot], centres, centre)
-            best = Best(len(rows))
-            best.offer(slot, np.sqrt(squared), centre)
-            self._labels[rows] = out[rows] = best.tie
+            self._labels[rows], self._lower[rows] = targets.decided(rows), 0
 
-        step = min(max(256, 32 * rows_per_block(sum(targets.shape))), rows_per_block(1))
-        still_open = np.concatenate(map_blocks(screen, len(out), step))
-        map_blocks(decide, len(still_open), rows_per_block(len(centres)))
-        return out
+        # Few, long blocks: threads that make many short calls to NumPy mostly wait for the GIL.
+        shared = max(-(-n // threads.count()), 8 * rows_per_block(targets.cost + width))
+        step = min(shared, 2 * rows_per_block(1))
+        still_open = np.concatenate(map_blocks(screen, n, step))
+        map_blocks(decide, len(still_open), max(16, rows_per_block(k)))
+        return self._labels
 
-    def _slack_used(self, centres: Array) -> Array:
-        """By label: a point's own centre may have left it, and the fastest other come nearer."""
-        if centres.shape != self._centres.shape:
-            self._labels[:] = 0
-            return np.array([np.inf])
-        moves = np.linalg.norm(centres - self._centres, axis=1)
-        second, first = np.sort(np.append(moves, 0))[-2:]
-        used: Array = moves + np.where(moves == first, second, first) + 2.0**-500
-        return used * (self._frame.scale * (1 + _SAFETY))
+    def _due(self, block: slice, drift: Drift, targets: Targets) -> Array:
+        """Loosen the bounds of a block, and give the rows whose label they no longer prove."""
+        upper, before = self._upper[block], self._lower[block]
+        lower = drift.loosened(self._labels[block], upper, before)
+        places = (lower <= upper).nonzero()[0]
+        rows: Array = places + block.start
+        moved = drift.moves.nonzero()[0]
+        if len(moved) + _ROW_COST < _FEW_MOVED * targets.cost:
+            labels = self._labels.take(rows)
+            own, rival = targets.among(moved, rows, labels)
+            upper[places] = own = np.minimum(own, upper.take(places))
+            lower[places] = least = np.minimum(rival, before.take(places))
+            # A centre that stayed still beats the others that stayed, whatever the bounds say.
+            rows = rows[own >= np.where(drift.moves.take(labels), least, rival)]
+        before[:] = lower
+        return rows

@@ -14,29 +14,34 @@ _FEW_COLUMNS = 3
 
 def sum_of_squares(differences: Array) -> Array:
     """Along the last axis, overwriting the argument. `sum` and `einsum` pick their own order."""
+    *shape, width = differences.shape
+    if width > _FEW_COLUMNS and _cdist_is_exact():
+        origin = np.zeros((1, width))
+        return cdist(origin, differences.reshape(-1, width), "sqeuclidean").reshape(shape)
     squares = np.square(differences, out=differences)
     if squares[..., 0].size < _FEW_PAIRS:
         return np.cumsum(squares, axis=-1)[..., -1]
     total: Array = squares[..., 0].copy()
-    for column in range(1, squares.shape[-1]):
+    for column in range(1, width):
         total += squares[..., column]
     return total
 
 
-def squared_pairs(a: Array, i: Array, b: Array, j: Array) -> Array:
-    """From each a[i] to its b[j]."""
-    out = np.empty(len(i))
+def squared_pairs(a: Array, i: Array | None, b: Array, j: Array) -> Array:
+    """From each a[i] to its b[j]. With no i, from each of a."""
+    out = np.empty(len(j))
 
     def work(block: slice) -> None:
-        ends = a.take(i[block], axis=0), b.take(j[block], axis=0)
-        out[block] = sum_of_squares(np.subtract(*ends, dtype=np.float64))
+        differences = b.take(j[block], axis=0).astype(np.float64, copy=False)
+        differences -= a[block] if i is None else a.take(i[block], axis=0)
+        out[block] = sum_of_squares(differences)
 
-    map_blocks(work, len(i), rows_per_block(a.shape[1]))
+    map_blocks(work, len(j), rows_per_block(a.shape[1] + 1))
     return out
 
 
 def squared_errors(points: Array, centres: Array, labels: Array) -> Array:
-    return squared_pairs(points, np.arange(len(points)), centres, labels)
+    return squared_pairs(points, None, centres, labels)
 
 
 def squared_blocks(a: Array, b: Array) -> Array:

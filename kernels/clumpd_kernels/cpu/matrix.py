@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from clumpd_kernels.backend import Array, MatrixLinkage, Neighbours
+from clumpd_kernels.backend import Array, MatrixLinkage, Measure, Neighbours
 from clumpd_kernels.cpu.best import nearest_in_rows
 from clumpd_kernels.cpu.distances import squared_tile
 from clumpd_kernels.cpu.threads import map_blocks, rows_per_block
@@ -16,8 +16,8 @@ _LONG_ROW = 1024
 
 
 class DistanceMatrix:
-    def __init__(self, points: Array, linkage: MatrixLinkage) -> None:
-        self._linkage = linkage
+    def __init__(self, points: Array, linkage: MatrixLinkage, measure: Measure) -> None:
+        self._linkage, self._measure = linkage, measure
         self._matrix = np.empty((len(points), len(points)))
         points = points.astype(np.float64, copy=False)
         map_blocks(partial(self._fill, points), len(points), _TILE)
@@ -26,8 +26,8 @@ class DistanceMatrix:
         """Compute a band of rows from the diagonal on, and mirror it."""
         for left in range(down.start, len(points), _TILE):
             across = slice(left, left + _TILE)
-            tile = squared_tile(points[down], points[across])
-            self._matrix[down, across] = np.sqrt(tile, out=tile)
+            tile = self._measure(squared_tile(points[down], points[across]))
+            self._matrix[down, across] = tile
             self._matrix[across, down] = tile.T
 
     def nearest(self, slots: Array, rows: Array) -> Neighbours:

@@ -4,14 +4,18 @@ Bounds are compared as integers, which is quicker. That reverses the order among
 which costs nothing: a rival below zero leaves its row open whatever its value.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from clumpd_kernels.backend import Array
-from clumpd_kernels.cpu.threads import map_blocks, rows_per_block
+from clumpd_kernels.cpu.threads import rows_per_block
+
+FAR = 1e38
 
 _FEW_TARGETS = 32
+_FEW_COLUMNS = 10
 
 
 class Ranking(NamedTuple):
@@ -22,48 +26,62 @@ class Ranking(NamedTuple):
     """No more than that of any other target, or else not above zero."""
 
 
-def rank(packed: Array, rows: Array, targets: Array, guess: Array) -> Ranking:
-    """For some rows, which ascend. The guess at their labels is overwritten."""
+def rank(packed: Array, rows: Array, targets: Array, guess: Array | None) -> Ranking:
+    """For some rows, which ascend, among two or more targets."""
     n = len(rows)
-    ranking = Ranking(guess, np.empty(n, np.float32), np.empty(n, np.float32))
-    fill = _among_few if 1 < len(targets) <= _FEW_TARGETS else _among_many
-
-    def work(part: slice) -> None:
-        first, last = rows[part][[0, -1]]
-        is_run = last - first == part.stop - 1 - part.start
-        points = packed[first : last + 1] if is_run else packed.take(rows[part], axis=0)
-        fill(points, targets, Ranking(*(column[part] for column in ranking)))
-
-    map_blocks(work, n, max(128, 8 * rows_per_block(len(targets))))
+    ranking = Ranking(np.empty(n, np.intp), np.empty(n, np.float32), np.empty(n, np.float32))
+    for part, points in _parts(packed, rows, len(targets)):
+        out = Ranking(*(column[part] for column in ranking))
+        if len(targets) <= _FEW_TARGETS and packed.shape[1] <= _FEW_COLUMNS:
+            _among_few(targets @ points.T, out)
+        else:
+            _among_many(points @ targets.T, None if guess is None else guess[part], out)
     return ranking
 
 
-def _among_many(points: Array, targets: Array, out: Ranking) -> None:
+def own_and_rival(packed: Array, rows: Array, targets: Array, labels: Array) -> tuple[Array, Array]:
+    own, rival = np.empty(len(rows), np.float32), np.empty(len(rows), np.float32)
+    for part, points in _parts(packed, rows, len(targets)):
+        own[part], rival[part] = _taken_out(points @ targets.T, labels[part])
+    return own, rival
+
+
+def _parts(packed: Array, rows: Array, n_targets: int) -> Iterator[tuple[slice, Array]]:
+    step = max(128, 8 * rows_per_block(n_targets + packed.shape[1] // 2))
+    for start in range(0, len(rows), step):
+        some = rows[start : start + step]
+        is_run = some[-1] - some[0] == len(some) - 1
+        points = packed[some[0] : some[-1] + 1] if is_run else packed.take(some, axis=0)
+        yield slice(start, start + step), points
+
+
+def _among_many(bounds: Array, guess: Array | None, out: Ranking) -> None:
     """`argmin` is slower than a minimum, so it is kept for the rows whose guess is beaten."""
-    bounds = points @ targets.T
-    out.lower[:], out.rival[:] = _own_and_rival(bounds, out.label)
-    beaten = np.flatnonzero(out.rival < out.lower)
+    out.label[:] = bounds.argmin(axis=1) if guess is None else guess
+    out.lower[:], out.rival[:] = _taken_out(bounds, out.label)
+    beaten = (out.rival < out.lower).nonzero()[0]
     if len(beaten):
         bounds = bounds.take(beaten, axis=0)
         out.label[beaten] = labels = bounds.argmin(axis=1)
-        lower, rival = _own_and_rival(bounds, labels)
+        lower, rival = _taken_out(bounds, labels)
         out.lower[beaten], out.rival[beaten] = lower, np.minimum(rival, out.lower[beaten])
 
 
-def _own_and_rival(bounds: Array, labels: Array) -> tuple[Array, Array]:
+def _taken_out(bounds: Array, labels: Array) -> tuple[Array, Array]:
     """Takes each row's bound at its label out of the matrix, and finds the least that is left."""
     cells, starts = bounds.reshape(-1), np.arange(0, bounds.size, bounds.shape[1])
-    own = cells.take(starts + labels)
-    cells[starts + labels] = np.finfo(np.float32).max
+    places = starts + labels
+    own = cells.take(places)
+    cells[places] = FAR
     return own, np.minimum.reduceat(cells.view(np.int32), starts).view(np.float32)
 
 
-def _among_few(points: Array, targets: Array, out: Ranking) -> None:
-    """`argmin` is slow over few, so each bound carries its label in its lowest bits."""
-    low_bits = 2 ** (len(targets) - 1).bit_length() - 1
-    bits = (targets @ points.T).view(np.int32)
+def _among_few(bounds: Array, out: Ranking) -> None:
+    """With a row for each target. Each bound carries its label in its lowest bits."""
+    low_bits = 2 ** (len(bounds) - 1).bit_length() - 1
+    bits = bounds.view(np.int32)
     bits &= ~low_bits
-    bits |= np.arange(len(targets), dtype=np.int32)[:, None]
+    bits |= np.arange(len(bounds), dtype=np.int32)[:, None]
     least = bits.min(axis=0)
     out.label[:] = least & low_bits
     out.lower.view(np.int32)[:] = np.maximum(least, 0) | low_bits

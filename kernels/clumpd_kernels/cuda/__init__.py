@@ -7,7 +7,7 @@ from typing import Literal, cast
 import numpy as np
 
 from clumpd_kernels.backend import Array
-from clumpd_kernels.cuda import centres, distances, forest, index, matrix, sums
+from clumpd_kernels.cuda import centres, cohesion, distances, forest, index, matrix, sums
 from clumpd_kernels.cuda.launch import Gpu, Sizes
 
 
@@ -20,10 +20,12 @@ class CudaBackend:
         self.xp = cupy
         self.gpu = gpu = Gpu(cupy, sizes or Sizes())
         self.magnitudes = partial(sums.magnitudes, gpu)
-        self.squared_distances = partial(distances.all_distances, gpu, root=False)
+        self.squared_distances = partial(distances.squared_distances, gpu)
         self.squared_errors = partial(distances.squared_errors, gpu)
         self.centre_search = partial(centres.CentreSearch, gpu)
         self.cluster_sums = partial(sums.ClusterSums, gpu)
+        self.least_rows = partial(sums.least_rows, gpu)
+        self.cohesion = partial(cohesion.cohesion, gpu)
         self.index = partial(index.Index, gpu)
         self.distance_matrix = partial(matrix.DistanceMatrix, gpu)
         self.components = partial(forest.components, gpu)

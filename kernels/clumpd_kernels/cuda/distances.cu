@@ -1,16 +1,38 @@
 // Exact distances in bulk.
 #include "prelude.cuh"
 
-// One thread a point.
+constexpr int SPAN = 16;  // The columns staged at a time.
+
+// One thread a point. Wide rows are read across by the whole block, which coalesces, and each
+// thread then adds up its own row's squares in order.
 template <class Real>
 __global__ void squared_errors(const Real* points, int n_points, int width, const double* centres,
                                const int* labels, double* out) {
-  const Offset row = thread_number();
-  if (row >= n_points) return;
-  out[row] = squared_distance(points + row * width, centres + Offset(labels[row]) * width, width);
+  __shared__ double squares[SPAN][BLOCK + 1];
+  __shared__ int label_of[BLOCK];
+  const Offset row = thread_number(), last = n_points - 1;
+  const int label = labels[min(row, last)];
+  double sum = 0;
+  if (width <= NARROW) {
+    sum = squared_distance(points + min(row, last) * width, centres + Offset(label) * width, width);
+  } else {
+    label_of[threadIdx.x] = label;
+    for (int first = 0; first < width; first += SPAN) {
+      __syncthreads();
+      const int column = min(first + int(threadIdx.x % SPAN), width - 1);
+#pragma unroll
+      for (int turn = 0; turn < SPAN; ++turn) {
+        const int owner = (turn * BLOCK + threadIdx.x) / SPAN;
+        const double difference = points[min(row - threadIdx.x + owner, last) * width + column] -
+                                  centres[Offset(label_of[owner]) * width + column];
+        squares[threadIdx.x % SPAN][owner] = difference * difference;
+      }
+      __syncthreads();
+      for (int k = 0; k < min(SPAN, width - first); ++k) sum += squares[k][threadIdx.x];
+    }
+  }
+  if (row <= last) out[row] = sum;
 }
-
-constexpr int SPAN = 16;  // The columns staged at a time.
 
 // Copies a tile's next columns, transposed. Zeros past the edges add nothing to any sum.
 template <int Padded, class Real>
@@ -25,9 +47,9 @@ __device__ void stage(double (&tile)[SPAN][Padded], const Real* points, int n_po
 }
 
 // One block a PAIR_ROWS × PAIR_COLUMNS tile of the result, 4 × 4 of it in each thread's registers.
-template <class Real, bool Root>
-__global__ void all_distances(const Real* a, int n_a, const Real* b, int n_b, int width,
-                              double* out) {
+template <class Real>
+__global__ void squared_distances(const Real* a, int n_a, const Real* b, int n_b, int width,
+                                  double* out) {
   constexpr int ACROSS = PAIR_COLUMNS / 4, DOWN = PAIR_ROWS / 4;
   static_assert(ACROSS * DOWN == BLOCK);
   __shared__ double of_a[SPAN][PAIR_ROWS + 1], of_b[SPAN][PAIR_COLUMNS + 1];
@@ -55,7 +77,6 @@ __global__ void all_distances(const Real* a, int n_a, const Real* b, int n_b, in
 #pragma unroll
   for (int cell = 0; cell < 16; ++cell) {
     const Offset i = top + y + cell / 4 * DOWN, j = left + x + cell % 4 * ACROSS;
-    const double squared = sum[cell / 4][cell % 4];
-    if (i < n_a && j < n_b) out[i * n_b + j] = Root ? sqrt(squared) : squared;
+    if (i < n_a && j < n_b) out[i * n_b + j] = sum[cell / 4][cell % 4];
   }
 }

@@ -12,9 +12,9 @@ def squared_errors(gpu: Gpu, points: Array, centres: Array, labels: Array) -> Ar
     return out
 
 
-def all_distances(gpu: Gpu, a: Array, b: Array, *, root: bool) -> Array:
+def squared_distances(gpu: Gpu, a: Array, b: Array) -> Array:
     out: Array = gpu.xp.empty((len(a), len(b)))
     tiles = count_of(len(a), gpu.sizes.pair_rows) * count_of(len(b), gpu.sizes.pair_columns)
-    kernel = f"all_distances<{real(a)}, {str(root).lower()}>"
+    kernel = f"squared_distances<{real(a)}>"
     gpu.launch("distances.cu", kernel, tiles * BLOCK, a, len(a), b, *b.shape, out)
     return out

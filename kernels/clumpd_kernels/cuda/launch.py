@@ -5,6 +5,7 @@ a float is `double`, a NumPy scalar is itself, and a tuple is a struct of these,
 """
 
 import hashlib
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -15,6 +16,8 @@ import numpy as np
 from clumpd_kernels.backend import Array
 
 SOURCES = Path(__file__).parent
+
+WARP = 32
 
 BLOCK = 128
 """The threads in every block."""
@@ -39,6 +42,8 @@ class Sizes(NamedTuple):
     rows_per_thread: int = 4
     pair_rows: int = 32
     pair_columns: int = 64
+    band: int = 2560
+    """The columns of a matrix of all pairs that are held at a time."""
     stride_blocks: int = 2048
     """The blocks of a grid-stride loop."""
 
@@ -54,6 +59,14 @@ def real(points: Array) -> str:
 def count_of(length: int, size: int) -> int:
     """How many pieces of a size cover a length."""
     return -(-length // size)
+
+
+@dataclass(frozen=True)
+class Struct:
+    """A struct laid out once for many launches. Its fields keep the arrays alive."""
+
+    fields: tuple[object, ...]
+    laid_out: Array
 
 
 class Gpu:
@@ -90,7 +103,12 @@ class Gpu:
         converted: Array = self.xp.ascontiguousarray(array, dtype=np.int32)
         return converted
 
+    def struct(self, *fields: object) -> Struct:
+        return Struct(fields, self._argument(fields))
+
     def _argument(self, value: object) -> Any:
+        if isinstance(value, Struct):
+            return value.laid_out
         if isinstance(value, tuple):
             fields, layout = self._struct(value)
             return np.array([fields], _dtype(layout))

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from clumpd_kernels.backend import Array, MatrixLinkage, Neighbours
-from clumpd_kernels.cuda.distances import all_distances
+from clumpd_kernels.backend import Array, MatrixLinkage, Measure, Neighbours
+from clumpd_kernels.cuda.distances import squared_distances
 from clumpd_kernels.cuda.launch import BLOCK, Gpu
 
 
 class DistanceMatrix:
-    def __init__(self, gpu: Gpu, points: Array, linkage: MatrixLinkage) -> None:
+    def __init__(self, gpu: Gpu, points: Array, linkage: MatrixLinkage, measure: Measure) -> None:
         self._gpu = gpu
-        self._cells = all_distances(gpu, points, points, root=True)
+        self._cells = measure(squared_distances(gpu, points, points))
         self._average = "true" if linkage == "average" else "false"
 
     def nearest(self, slots: Array, rows: Array) -> Neighbours:

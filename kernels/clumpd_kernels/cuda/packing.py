@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from clumpd_kernels.backend import Array
-from clumpd_kernels.cuda.launch import TILE, Gpu, count_of, narrow_width, real
-from clumpd_kernels.screen import Frame, Precision
+from clumpd_kernels.cuda.launch import TILE, WARP, Gpu, count_of, real
+from clumpd_kernels.screen import HALF_RESIDUAL, Frame, Precision
 
 
 class Packed(NamedTuple):
@@ -17,25 +17,44 @@ class Packed(NamedTuple):
     depth: int
 
 
+def narrow_precision(depth: int) -> Precision:
+    """With room for a tag in a score's three lowest bits."""
+    precision = Precision.single(depth)
+    return precision._replace(relative=precision.relative + 2.0**-19)
+
+
 class Screen:
-    """Packs points into the frame of a data set: as float32 if narrow, else as float16."""
+    """Packs points into the frame of a data set."""
 
     def __init__(self, gpu: Gpu, points: Array) -> None:
         self._gpu = gpu
         frame = Frame.around(gpu.xp.asnumpy(Frame.sample(points)))
         self.origin, self.scale = gpu.xp.asarray(frame.origin), frame.scale
 
-    def pack(self, points: Array) -> Packed:
+    def single(self, points: Array, depth: int) -> Packed:
+        return self._packed(points, depth, (*narrow_precision(depth), 0.0), "float", "float32", 1)
+
+    def half(self, points: Array, share: float = 1.0) -> Packed:
+        """Points whose margins have some share are compared with those that have its inverse."""
+        depth = count_of(points.shape[1], self._gpu.sizes.chunk) * self._gpu.sizes.chunk
+        relative, absolute, ceiling = Precision.half(depth)
+        margins = relative * share, absolute, ceiling, HALF_RESIDUAL * share
+        return self._packed(points, depth, margins, "Half", "uint16", WARP)
+
+    def _packed(
+        self,
+        points: Array,
+        depth: int,
+        margins: tuple[float, ...],
+        cell: str,
+        dtype: str,
+        lanes: int,
+    ) -> Packed:
         gpu, (n, width) = self._gpu, points.shape
-        if depth := narrow_width(width):
-            precision, cell, dtype, lanes = Precision.single(depth), "float", "float32", 1
-        else:
-            depth = count_of(width, gpu.sizes.chunk) * gpu.sizes.chunk
-            precision, cell, dtype, lanes = Precision.half(depth), "Half", "uint16", 32
         n_rows = count_of(n, TILE) * TILE
         bias, margin = gpu.xp.empty(n_rows, np.float32), gpu.xp.empty(n_rows, np.float32)
         packed = Packed(gpu.xp.empty((n_rows, depth), dtype), bias, margin, n, depth)
-        placement = (self.origin, self.scale, *precision)
+        placement = (self.origin, self.scale, *margins)
         kernel = f"pack<{real(points)}, {cell}, {lanes}>"
         gpu.launch("packing.cu", kernel, n_rows * lanes, points, width, placement, packed)
         return packed

@@ -14,6 +14,11 @@ __device__ inline double infinity() { return __longlong_as_double(0x7ff000000000
 
 __device__ inline Offset thread_number() { return Offset(blockIdx.x) * BLOCK + threadIdx.x; }
 
+// Where each thread takes ROWS_PER_THREAD rows, so that more loads are in flight: its r-th.
+__device__ inline Offset row_of_thread(int r) {
+  return (Offset(blockIdx.x) * ROWS_PER_THREAD + r) * BLOCK + threadIdx.x;
+}
+
 // Reads what another thread may be writing.
 template <class T>
 __device__ inline T peek(const T* address) {
@@ -47,6 +52,12 @@ struct Best {
   }
   __device__ double reach() const { return widened(distance * distance); }
 };
+
+// Every lane of the warp calls this, and gets the same sum.
+__device__ inline double warp_sum(double value) {
+  for (int step = WARP / 2; step; step /= 2) value += __shfl_xor_sync(ALL_LANES, value, step);
+  return value;
+}
 
 // Every thread of the block calls this, and gets the greatest value.
 template <class T>

@@ -11,6 +11,12 @@ __device__ inline Half to_half(float value) {
   return half;
 }
 
+__device__ inline float from_half(Half half) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(half));
+  return value;
+}
+
 // c += a (16×16) · b (16×8) across a warp, with the fragments of mma.m16n8k16.
 __device__ inline void mma_16x8x16(float (&c)[4], uint4 a, uint2 b) {
 #if __CUDA_ARCH__ >= 800

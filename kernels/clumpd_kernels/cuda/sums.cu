@@ -1,5 +1,5 @@
-// Exact sums by label, as digits (see digits.py). Integer atomics commute, so any order gives the
-// same bits.
+// Reductions by label. Exact sums are digits (see digits.py). Integer atomics commute, so any order
+// gives the same bits.
 #include "prelude.cuh"
 
 // Grid-stride. Absolute values order like their bits; less one, zero wraps round to come last.
@@ -25,42 +25,64 @@ struct Sums {
   int n_copies;
   int n_places;
   int n_clusters;
-  int width;
+  int n_columns;  // One more than the points have, if they are weighted.
 
   __device__ Bits* digit(int copy, int place, int cluster, int column) const {
-    return digits + ((Offset(copy) * n_places + place) * n_clusters + cluster) * width + column;
+    return digits + ((Offset(copy) * n_places + place) * n_clusters + cluster) * n_columns + column;
   }
   __device__ Bits* size(int copy, int cluster) const {
     return sizes + Offset(copy) * n_clusters + cluster;
   }
+  __device__ double weight_scale() const { return base / 2; }
+
+  __device__ double quotient(int cluster, int column, double divisor) const {
+    double joined = 0;
+    for (int place = n_places - 1; place >= 0; --place) {
+      Bits sum = 0;
+#pragma unroll 8
+      for (int copy = 0; copy < n_copies; ++copy) sum += *digit(copy, place, cluster, column);
+      joined = joined / base + double(static_cast<long long>(sum)) / divisor;
+    }
+    return joined;
+  }
 };
 
-// One thread a row finds whether it moved; then the block shares out the cells of those that did.
+// Each thread finds which of its rows moved; then the block shares out the cells of those that did.
 template <class Real>
-__global__ void move_rows(const Real* points, int n_points, const int* labels, int* previous,
-                          const Sums sums, int* n_moved) {
+__global__ void move_rows(const Real* points, int n_points, int width, const double* weights,
+                          const int* labels, int* previous, const Sums sums, int* n_moved) {
   struct Move {
     int row, from, to;
   };
-  __shared__ Move moves[BLOCK];
+  __shared__ Move moves[BLOCK * ROWS_PER_THREAD];
   __shared__ int count;
   const int copy = blockIdx.x % sums.n_copies;
   if (threadIdx.x == 0) count = 0;
   __syncthreads();
-  const Offset row = thread_number();
-  if (row < n_points && labels[row] != previous[row]) {
-    const Move move = moves[atomicAdd(&count, 1)] = {int(row), previous[row], labels[row]};
-    previous[row] = move.to;
+  Move own[ROWS_PER_THREAD];
+#pragma unroll
+  for (int r = 0; r < ROWS_PER_THREAD; ++r) {
+    const Offset row = row_of_thread(r);
+    own[r] = row < n_points ? Move{int(row), previous[row], labels[row]} : Move{};
+  }
+#pragma unroll
+  for (int r = 0; r < ROWS_PER_THREAD; ++r) {
+    const Move move = own[r];
+    if (move.from == move.to) continue;
+    moves[atomicAdd(&count, 1)] = move;
+    previous[move.row] = move.to;
     if (move.from >= 0) atomicAdd(sums.size(copy, move.from), ~0ULL);
     if (move.to >= 0) atomicAdd(sums.size(copy, move.to), 1ULL);
   }
   __syncthreads();
   if (threadIdx.x == 0 && count) atomicAdd(n_moved, count);
 
-  for (int cell = threadIdx.x; cell < count * sums.width; cell += BLOCK) {
-    const Move move = moves[cell / sums.width];
-    const int column = cell % sums.width;
-    double rest = points[Offset(move.row) * sums.width + column] * sums.scale;
+  for (int cell = threadIdx.x; cell < count * sums.n_columns; cell += BLOCK) {
+    const Move move = moves[cell / sums.n_columns];
+    const int column = cell % sums.n_columns;
+    double rest = column < width ? points[Offset(move.row) * width + column] * sums.scale
+                                 : sums.weight_scale();
+    if (sums.n_columns > width) rest *= weights[move.row];
     for (int place = 0; place < sums.n_places && rest != 0; ++place) {
       const long long digit = static_cast<long long>(rest);
       rest = (rest - double(digit)) * sums.base;
@@ -71,20 +93,50 @@ __global__ void move_rows(const Real* points, int n_points, const int* labels, i
   }
 }
 
-// One thread for each column of each cluster.
-__global__ void cluster_means(const Sums sums, double* means) {
-  const Offset cluster = thread_number() / sums.width, column = thread_number() % sums.width;
+// One thread for each column of each cluster. The report is all that the host reads in an
+// iteration: each cluster's weight, and then the count of moves, which starts again from zero.
+__global__ void cluster_means(const Sums sums, int width, int* n_moved, double* means,
+                              double* report) {
+  const Offset cluster = thread_number() / width, column = thread_number() % width;
   if (cluster >= sums.n_clusters) return;
-  Bits size = 0;
+  double weight = 0;
+  if (sums.n_columns > width) {
+    weight = sums.quotient(cluster, width, 1) / sums.weight_scale();
+  } else {
+    Bits size = 0;
 #pragma unroll 8
-  for (int copy = 0; copy < sums.n_copies; ++copy) size += *sums.size(copy, cluster);
-  double mean = 0;
-  for (int place = sums.n_places - 1; place >= 0; --place) {
-    Bits sum = 0;
-#pragma unroll 8
-    for (int copy = 0; copy < sums.n_copies; ++copy)
-      sum += *sums.digit(copy, place, cluster, column);
-    mean = mean / sums.base + double(static_cast<long long>(sum)) / double(max(size, 1ULL));
+    for (int copy = 0; copy < sums.n_copies; ++copy) size += *sums.size(copy, cluster);
+    weight = double(size);
   }
-  means[thread_number()] = mean / sums.scale;
+  means[thread_number()] = sums.quotient(cluster, column, weight ? weight : 1) / sums.scale;
+  if (column == 0) report[cluster] = weight;
+  if (thread_number() == 0) report[sums.n_clusters] = *n_moved, *n_moved = 0;
+}
+
+// One thread for each column of each cluster.
+__global__ void cluster_totals(const Sums sums, int width, double* totals) {
+  const Offset cluster = thread_number() / width, column = thread_number() % width;
+  if (cluster < sums.n_clusters)
+    totals[thread_number()] = sums.quotient(cluster, column, 1) / sums.scale;
+}
+
+// Integers in the order of the values, with both zeros as one.
+__device__ inline Bits ordered(double value) {
+  const long long bits = __double_as_longlong(value + 0.0);
+  return bits < 0 ? ~Bits(bits) : Bits(bits) | 1ULL << 63;
+}
+
+// One thread a row, in both. Few rows set a record, so looking first spares most their atomic.
+__global__ void least_values(const double* values, const int* labels, int n_rows, Bits* least) {
+  const Offset row = thread_number();
+  if (row >= n_rows || labels[row] < 0) return;
+  const Bits value = ordered(values[row]);
+  if (value < least[labels[row]]) atomicMin(least + labels[row], value);
+}
+
+__global__ void first_rows(const double* values, const int* labels, int n_rows, const Bits* least,
+                           unsigned* first) {
+  const Offset row = thread_number();
+  if (row >= n_rows || labels[row] < 0 || ordered(values[row]) != least[labels[row]]) return;
+  if (row < first[labels[row]]) atomicMin(first + labels[row], unsigned(row));
 }

@@ -18,7 +18,7 @@ class TiledSearch(Search):
         self.type_name = f"TiledSearch<{real(points)}>"
         self._points = points[self.row]
         screen = Screen(gpu, points)
-        self._packed, self._unit = screen.pack(self._points), screen.scale**2
+        self._packed, self._unit = screen.half(self._points), screen.scale**2
         self._target_boxes = self._boxes(self.everyone())
 
     def _struct(self, queries: Array) -> tuple[object, ...]:

@@ -3,13 +3,14 @@
 from typing import Any
 
 from clumpd.algorithms.base import Algorithm
-from clumpd.algorithms.parameters import Count, Params, PositiveLength
+from clumpd.algorithms.parameters import Count, EuclideanParams, PositiveLength
 from clumpd.results.models import Booleans, Notice, Result
 from clumpd.results.summary import summarise
-from clumpd_kernels import Array, Backend
+from clumpd.tables.points import Points
+from clumpd_kernels import Backend
 
 
-class DbscanParams(Params):
+class DbscanParams(EuclideanParams):
     eps: PositiveLength
     """The distance within which rows are neighbours; exactly eps counts."""
     min_samples: Count = 5
@@ -25,8 +26,8 @@ class DbscanResult(Result):
     """Whether each row is a core. A row with a label that is not one is a border."""
 
 
-def fit(points: Array, params: DbscanParams, backend: Backend) -> dict[str, Any]:
-    xp, index = backend.xp, backend.index(points)
+def fit(points: Points, params: DbscanParams, backend: Backend) -> dict[str, Any]:
+    xp, index = backend.xp, backend.index(points.values)
     core = index.dense(params.eps, params.min_samples)
     groups = index.link(params.eps, core)
     nearest_core = index.nearest_member(params.eps, core)

@@ -1,26 +1,21 @@
 """Agglomerative clustering as a caller sees it: build the whole tree, then cut it."""
 
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import model_validator
 
 from clumpd.algorithms.base import Algorithm, require_rows
 from clumpd.algorithms.hierarchy import cuts
-from clumpd.algorithms.hierarchy.clusters import ByMatrix, ByMeans
-from clumpd.algorithms.hierarchy.dendrogram import linkage_matrix
-from clumpd.algorithms.hierarchy.duplicates import without_duplicates
-from clumpd.algorithms.hierarchy.reciprocal import reciprocal_merges
-from clumpd.algorithms.hierarchy.spanning import spanning_tree
-from clumpd.algorithms.parameters import Count, Length, Params
+from clumpd.algorithms.hierarchy.tree import Linkage, tree
+from clumpd.algorithms.parameters import Count, EuclideanParams, Length
 from clumpd.errors import InvalidInput
 from clumpd.results.models import Matrix, Part, Result
 from clumpd.results.summary import summarise
-from clumpd_kernels import Array, Backend, Edges
+from clumpd.tables.points import Points
+from clumpd_kernels import Backend
 
-Linkage = Literal["ward", "single", "complete", "average"]
 
-
-class AgglomerativeParams(Params):
+class AgglomerativeParams(EuclideanParams):
     linkage: Linkage = "ward"
     """How the distance between two clusters is measured."""
     n_clusters: Count | None = None
@@ -46,9 +41,9 @@ class AgglomerativeResult(Result):
     dendrogram: Dendrogram
 
 
-def fit(points: Array, params: AgglomerativeParams, backend: Backend) -> dict[str, Any]:
-    require_rows(points, params.n_clusters or 1)
-    merges = _tree(points, params.linkage, backend)
+def fit(points: Points, params: AgglomerativeParams, backend: Backend) -> dict[str, Any]:
+    require_rows(len(points), params.n_clusters or 1)
+    merges = tree(points, params.linkage, backend)
     heights = merges[:, 2]
     if params.n_clusters is not None:
         k = params.n_clusters
@@ -59,20 +54,6 @@ def fit(points: Array, params: AgglomerativeParams, backend: Backend) -> dict[st
         k = rule(backend.to_host(heights))
     groups = cuts.cut(merges, k, backend)
     return {**summarise(points, groups, backend), "dendrogram": Dendrogram(merges=merges)}
-
-
-def _tree(points: Array, linkage: Linkage, backend: Backend) -> Array:
-    """Equal rows merge first under every linkage, and the searches are spared their ties."""
-    rows, sizes, duplicates = without_duplicates(points, backend)
-    distinct = points[rows]
-    if linkage == "single":
-        rounds = spanning_tree(distinct, backend)
-    elif linkage == "ward":
-        rounds = reciprocal_merges(ByMeans(distinct, backend), sizes, backend)
-    else:
-        rounds = reciprocal_merges(ByMatrix(distinct, linkage, backend), sizes, backend)
-    parts = [duplicates, *(Edges(rows[a], rows[b], height) for a, b, height in rounds)]
-    return linkage_matrix(Edges(*map(backend.xp.concatenate, zip(*parts, strict=True))), backend)
 
 
 AGGLOMERATIVE = Algorithm(

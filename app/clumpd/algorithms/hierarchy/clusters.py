@@ -1,13 +1,15 @@
 """The two ways to know the distances between clusters: from their means, or from a matrix."""
 
 import math
-from typing import Protocol
+from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
 
 from clumpd.errors import TooLarge
-from clumpd_kernels import Array, Backend, MatrixLinkage, Neighbours
+from clumpd_kernels import Array, Backend, MatrixLinkage, Measure, Neighbours
 from clumpd_kernels.screen import Frame
+
+MatrixKind: TypeAlias = Literal["complete", "average", "weighted"]
 
 _SHARE_OF_MEMORY = 0.9
 
@@ -35,27 +37,36 @@ class ByMeans:
         return self._backend.index(self._means).nearest_clusters(sizes, rows)
 
     def merge(self, sizes: Array, a: Array, b: Array, kept: Array) -> None:
-        share = sizes[b].astype(np.float64) / (sizes[a] + sizes[b])
+        share = sizes[b] / (sizes[a] + sizes[b])
         self._means[a] += (self._means[b] - self._means[a]) * share[:, None]
         self._means = self._means[kept]
 
 
 class ByMatrix:
-    def __init__(self, points: Array, linkage: MatrixLinkage, backend: Backend) -> None:
-        n, most = len(points), math.isqrt(int(backend.free_bytes() * _SHARE_OF_MEMORY) // 8)
-        if n > most:
+    """Weighted linkage is average linkage that takes the two sides of a merge for equal."""
+
+    def __init__(
+        self, points: Array, linkage: MatrixKind, measure: Measure, backend: Backend
+    ) -> None:
+        self.require_memory(len(points), "distinct rows", linkage, backend)
+        self._equal = backend.xp.full(len(points), 1.0) if linkage == "weighted" else None
+        combined: MatrixLinkage = "average" if linkage == "weighted" else linkage
+        self._matrix = backend.distance_matrix(points, combined, measure)
+        self._slots = backend.xp.arange(len(points), dtype=np.int32)
+
+    @staticmethod
+    def require_memory(n: int, things: str, linkage: MatrixKind, backend: Backend) -> None:
+        if n > (most := math.isqrt(int(backend.free_bytes() * _SHARE_OF_MEMORY) // 8)):
             raise TooLarge(
                 "not_enough_memory",
-                f"{linkage.capitalize()} linkage of {n:,} distinct rows needs "
-                f"{8 * n * n / 1e9:,.1f} GB; about {most:,} rows would fit. "
-                "Send fewer, or use linkage=ward or single, which need no matrix.",
+                f"{linkage.capitalize()} linkage of {n:,} {things} needs "
+                f"{8 * n * n / 1e9:,.1f} GB; about {most:,} {things} would fit. "
+                "Ward and single linkage need no matrix.",
             )
-        self._matrix = backend.distance_matrix(points, linkage)
-        self._slots = backend.xp.arange(n, dtype=np.int32)
 
     def nearest(self, sizes: Array, rows: Array) -> Neighbours:
         return self._matrix.nearest(self._slots, rows)
 
     def merge(self, sizes: Array, a: Array, b: Array, kept: Array) -> None:
-        self._matrix.merge(self._slots, sizes, a, b)
+        self._matrix.merge(self._slots, sizes if self._equal is None else self._equal, a, b)
         self._slots = self._slots[kept]

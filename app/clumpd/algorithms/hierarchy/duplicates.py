@@ -6,7 +6,7 @@ from clumpd_kernels import Array, Backend, Edges
 
 
 def without_duplicates(points: Array, backend: Backend) -> tuple[Array, Array, Edges]:
-    """The first of each set of equal rows, each set's size, and edges from it to the others.
+    """The first of each set of equal rows, each row's set, and edges from the first to the others.
 
     Rows are sorted by a hash and compared with the next. So a collision can leave some equal rows
     apart, which only costs time, and cannot join unequal ones.
@@ -17,11 +17,12 @@ def without_duplicates(points: Array, backend: Backend) -> tuple[Array, Array, E
     leads = xp.full(n, True)
     leads[1:] = (in_order[1:] != in_order[:-1]).any(axis=1)
     leader = order[leads][xp.cumsum(leads) - 1]
-    sizes = xp.zeros(n, np.int32)
-    xp.add.at(sizes, leader, xp.full(n, 1, np.int32))
-    rows = xp.flatnonzero(sizes).astype(np.int32)
+    first = xp.empty_like(leader)
+    first[order] = leader
+    is_first = first == xp.arange(n, dtype=np.int32)
+    rows = xp.flatnonzero(is_first).astype(np.int32)
     edges = Edges(leader[~leads], order[~leads], xp.zeros(n - len(rows)))
-    return rows, sizes[rows], edges
+    return rows, (xp.cumsum(is_first).astype(np.int32) - 1)[first], edges
 
 
 def _hashes(points: Array, backend: Backend) -> Array:

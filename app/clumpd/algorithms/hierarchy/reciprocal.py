@@ -1,4 +1,4 @@
-"""Ward, complete and average linkage, by rounds of reciprocal nearest neighbours.
+"""Ward, complete, average and weighted linkage, by rounds of reciprocal nearest neighbours.
 
 Under these linkages a merge never brings a cluster nearer to a third. So two clusters that are each
 other's nearest can merge at once, whatever else does, and any other keeps its neighbour until that

@@ -1,113 +1,106 @@
-"""k-means as a caller sees it: parameters, result, and the best of several runs."""
+"""k-means as a caller sees it: how many clusters, and what is reported of them."""
 
-from collections.abc import Iterable
-from typing import Annotated, Any, Literal, Self
-
-import numpy as np
-from pydantic import PlainValidator, model_validator
+import math
+from typing import Any
 
 from clumpd.algorithms.base import Algorithm, require_rows
-from clumpd.algorithms.kmeans.lloyd import Lloyd, Solution
-from clumpd.algorithms.kmeans.seeding import kmeans_plus_plus
-from clumpd.algorithms.parameters import (
-    Count,
-    Length,
-    Params,
-    Repeatable,
-    missing_parameter,
-    split_list,
-)
+from clumpd.algorithms.kmeans.choosing import KScore, solve_best_k
+from clumpd.algorithms.kmeans.lloyd import Run
+from clumpd.algorithms.kmeans.merging import SuperClusters, require_mergeable, super_clusters
+from clumpd.algorithms.kmeans.parameters import KMeansParams
+from clumpd.algorithms.kmeans.partition import Partition
+from clumpd.algorithms.kmeans.solving import reported_inertia, solve
 from clumpd.errors import InvalidInput, counted
-from clumpd.limits import LARGEST_VALUE
 from clumpd.results.models import Notice, Result
-from clumpd.tables import is_on_device
+from clumpd.results.summary import medoids
+from clumpd.tables import Features, is_on_device
+from clumpd.tables.points import Points
 from clumpd_kernels import Array, Backend
 
-_InitAsJson = Literal["k-means++"] | list[list[float]]
-
-
-def _init(value: Any) -> Any:
-    if isinstance(value, str):
-        if value.replace(" ", "+") == "k-means++":  # In a query string, + is a space.
-            return "k-means++"
-        value = split_list(value)
-    elif isinstance(value, list):
-        value = [split_list(centre) if isinstance(centre, str) else centre for centre in value]
-    try:
-        centres = np.array(value.get() if is_on_device(value) else value, np.float64, order="C")
-    except (ValueError, TypeError, OverflowError):
-        centres = np.empty(0)
-    if not centres.size or centres.ndim not in (1, 2):
-        raise ValueError('should be "k-means++" or a list of centres of equal length')
-    if not (np.abs(centres) <= LARGEST_VALUE).all():
-        raise ValueError(f"centres should be finite and within ±{LARGEST_VALUE:g}")
-    return centres.reshape(len(centres), -1)
-
-
-class KMeansParams(Params):
-    n_clusters: Count | None = None
-    """The number of clusters. It may be left out when init lists centres."""
-    init: Annotated[str | Array, PlainValidator(_init, _InitAsJson), Repeatable] = "k-means++"
-    """Where the centres start: `k-means++`, or a list of centres."""
-    n_init: Count = 1
-    """How many k-means++ starts to try; the lowest inertia wins."""
-    max_iter: Count = 300
-    """The most iterations of each start."""
-    tol: Length = 1e-6
-    """Stop when moving the centres lowers inertia by less than this fraction of it."""
-
-    @model_validator(mode="after")
-    def _knows_k(self) -> Self:
-        if isinstance(self.init, str):
-            if self.n_clusters is None:
-                raise missing_parameter(type(self), "n_clusters")
-        elif self.n_clusters not in (None, len(self.init)):
-            raise InvalidInput(
-                "conflicting_parameter",
-                f"n_clusters is {self.n_clusters}, "
-                f"but init has {counted(len(self.init), 'centre')}.",
-            )
-        return self
+_BYTES_PER_ROW = 160
+_BYTES_PER_CENTRE_CELL = 160
 
 
 class KMeansResult(Result):
     inertia: float
-    """The sum of squared distances from each row to its centroid."""
+    """The sum of squared distances from each row to its centroid; under cosine, of distances."""
     n_iter: int
+    """The iterations over all rows that led to this solution, after any refining."""
     converged: bool
+    k_scores: list[KScore] | None = None
+    """Each number of clusters that `auto` tried."""
+    super_clusters: SuperClusters | None = None
 
 
-def fit(points: Array, params: KMeansParams, backend: Backend) -> dict[str, Any]:
-    k = params.n_clusters or len(params.init)
-    require_rows(points, k)
-    starts: Iterable[Array]
-    if isinstance(params.init, str):
-        random = np.random.default_rng(params.random_state)
-        starts = (kmeans_plus_plus(points, k, random, backend) for _ in range(params.n_init))
-    elif params.init.shape[1] == points.shape[1]:
-        starts = [backend.xp.asarray(params.init)]
+def fit(points: Points, params: KMeansParams, backend: Backend) -> dict[str, Any]:
+    ks, k_scores, merged = _numbers_of_clusters(len(points), params), None, None
+    if params.super_clusters:
+        require_mergeable(ks[-1], params.super_clusters, params.super_linkage, backend)
+        ks = range(max(ks.start, params.super_clusters), ks.stop)
+    partition = Partition(points, backend)
+    if params.n_clusters == "auto":
+        run, k_scores = solve_best_k(partition, ks, params)
     else:
+        run = solve(partition, ks.start, params, _listed_centres(points, params))
+    if params.super_clusters:
+        merged = super_clusters(partition, params.super_clusters, params.super_linkage)
+    return {
+        "labels": partition.labels,
+        "n_clusters": len(partition.centres),
+        "sizes": partition.sizes(),
+        "centroids": partition.centres,
+        "medoids": medoids(partition.errors, partition.labels, len(partition.centres), backend),
+        "inertia": reported_inertia(partition),
+        "warnings": _warnings(partition, ks.start, run, params),
+        **run._asdict(),
+        "k_scores": k_scores,
+        "super_clusters": merged,
+    }
+
+
+def device_bytes(features: Features, params: KMeansParams) -> int:
+    """The table, any float64 form of it, a screen's copy and samples, and some for each row."""
+    table, k = features.values, _numbers_of_clusters(len(features.values), params)[-1]
+    changed = params.scale != "none" or params.metric != "euclidean"
+    points = 8 * table.size if changed else table.nbytes
+    held = table.nbytes * (not is_on_device(table)) + points * changed
+    n, width = table.shape
+    return int(held + points + _BYTES_PER_ROW * n + _BYTES_PER_CENTRE_CELL * k * width)
+
+
+def _numbers_of_clusters(n: int, params: KMeansParams) -> range:
+    if params.n_clusters == "auto":
+        if n < 3:
+            detail = f"n_clusters=auto needs 3 rows or more, but the table has {counted(n, 'row')}."
+            raise InvalidInput("too_many_clusters", detail)
+        return range(2, min(params.max_clusters, n - 1) + 1)
+    k = round(math.sqrt(n / 2)) if params.n_clusters == "sqrt" else params.n_clusters
+    require_rows(n, k := k or len(params.init))
+    return range(k, k + 1)
+
+
+def _listed_centres(points: Points, params: KMeansParams) -> Array | None:
+    if isinstance(params.init, str):
+        return None
+    width = 2 if params.metric == "haversine" else points.values.shape[1]
+    if params.init.shape[1] != width:
         raise InvalidInput(
             "invalid_parameter",
             f"Each centre in init has {counted(params.init.shape[1], 'value')}, "
-            f"but the table has {counted(points.shape[1], 'feature')}.",
+            f"but the table has {counted(width, 'feature')}.",
         )
-    lloyd = Lloyd(points, params.max_iter, params.tol, backend)
-    best = min(map(lloyd.run, starts), key=lambda solution: solution.inertia)
-    return {**best._asdict(), "n_clusters": len(best.sizes), "warnings": _warnings(best, k)}
+    return points.space.placed(points.space.backend.xp.asarray(params.init), "init's centre")
 
 
-def _warnings(solution: Solution, k: int) -> list[Notice]:
+def _warnings(partition: Partition, k: int, run: Run, params: KMeansParams) -> list[Notice]:
     warnings = []
-    if (found := len(solution.sizes)) < k:
-        message = (
-            f"The table has only {counted(found, 'distinct row')}, too few for {k:,} clusters."
-        )
+    if (found := len(partition.centres)) < k:
+        rows = counted(found, "distinct direction" if params.metric == "cosine" else "distinct row")
+        weighted = "" if partition.points.weights is None else " with any weight"
+        message = f"The table has only {rows}{weighted}, too few for {k:,} clusters."
         warnings.append(Notice(code="fewer_distinct_rows", message=message))
-    if not solution.converged:
-        message = (
-            f"Labels still changed after {counted(solution.n_iter, 'iteration')}. Raise max_iter."
-        )
+    if not run.converged:
+        message = f"Labels still changed after {counted(run.n_iter, 'iteration')}. Raise max_iter."
         warnings.append(Notice(code="not_converged", message=message))
     return warnings
 
@@ -119,4 +112,5 @@ KMEANS = Algorithm(
     result=KMeansResult,
     fit=fit,
     example={"data": [[1, 1], [2, 1], [4, 3], [5, 4]], "n_clusters": 2},
+    device_bytes=device_bytes,
 )

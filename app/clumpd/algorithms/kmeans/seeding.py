@@ -1,67 +1,125 @@
-"""Greedy k-means++ (Arthur and Vassilvitskii, 2007), on a weighted sample of a large table.
-
-Random numbers come from the host, and weights are summed as integers, so every backend draws the
-same rows.
-"""
+"""The ways to choose the first centres. Each gives fewer than k if it runs out of distinct rows."""
 
 import math
+from collections.abc import Callable
+from typing import Literal, TypeAlias
 
 import numpy as np
 
+from clumpd.algorithms.hierarchy.cuts import cut
+from clumpd.algorithms.hierarchy.duplicates import without_duplicates
+from clumpd.algorithms.hierarchy.tree import tree
+from clumpd.algorithms.kmeans.partition import Partition, greatest
+from clumpd.algorithms.kmeans.sampling import drawn, sample, whole
+from clumpd.results.summary import numbered
+from clumpd.tables.points import Points
 from clumpd_kernels import Array, Backend
 
-_LEAST_SAMPLE = 8192
-_SAMPLE_PER_CENTRE = 32
+Seeding: TypeAlias = Literal["k-means++", "random", "farthest", "hierarchical"]
+
+_BATCH_SHARE = 4
+"""A round adds at most one centre for each so many that are chosen, or left to choose."""
+
+_MOST_IN_BATCH = 4096
+
+_DRAWN_PER_CENTRE = 8
+"""The rows that `farthest` chooses among, and the least that `hierarchical` builds a tree of."""
+
+_LEAST_TREE = 2048
 
 
-def kmeans_plus_plus(points: Array, k: int, random: np.random.Generator, backend: Backend) -> Array:
-    """Each centre is the best of a few rows drawn by their squared distance to those before."""
-    xp = backend.xp
-    sample, weight = _weighted_sample(points, k, random, backend)
-    draws = xp.asarray(random.random((k, 2 + int(math.log(k)))))
-    chosen = [_drawn(_whole(weight, weight, backend), draws[0, :1], backend)]
-    cost = backend.squared_distances(sample[chosen[0]], sample)[0] * weight
-    for centre in range(1, k):
-        candidates = _drawn(_whole(cost, cost, backend), draws[centre], backend)
-        costs = xp.minimum(backend.squared_distances(sample[candidates], sample) * weight, cost)
-        best = _whole(costs, cost, backend).sum(axis=1).argmin().reshape(1)
-        chosen.append(candidates[best])
-        cost = costs[best][0]
-    centres: Array = sample[xp.concatenate(chosen)].astype(np.float64)
-    return centres
+def kmeans_plus_plus(
+    points: Points, k: int, random: np.random.Generator, backend: Backend
+) -> Array:
+    """Greedy k-means++ (Arthur and Vassilvitskii, 2007).
 
-
-def _weighted_sample(
-    points: Array, k: int, random: np.random.Generator, backend: Backend
-) -> tuple[Array, Array]:
-    """A lightweight coreset (Bachem, Lucic and Krause, 2018), which keeps small far groups.
-
-    Half the draws are uniform, and half by squared distance from the mean. Weights undo the bias.
+    Each round draws a few rows for each new centre, by their squared distance to those before, and
+    prefers those that lower inertia most. A row's gain goes to its nearest candidate alone.
     """
-    xp, n = backend.xp, len(points)
-    size = max(_LEAST_SAMPLE, _SAMPLE_PER_CENTRE * k)
-    if n <= 2 * size:
-        return points, xp.full(n, 1.0)
-    together = xp.zeros(n, np.int32)
-    sums = backend.cluster_sums(points, 1)
-    sums.assign(together)
-    spread = backend.squared_errors(points, sums.means(), together)
-    shares = _whole(spread, spread, backend)
-    uniform = shares.sum() // n + 1
-    shares += uniform
-    rows = _drawn(shares, xp.asarray(np.sort(random.random(size))), backend)
-    return points[rows], uniform / shares[rows]
+    xp, weights, trial = backend.xp, points.weights_or_ones(), Partition(points, backend)
+
+    def preferred(errors: Array, count: int) -> Array:
+        draws = random.random(count * (2 + int(math.log(k))))
+        candidates = drawn(whole(errors * weights, backend), draws, backend)
+        trial.move_to(_centres(points, candidates))
+        saved = whole(xp.maximum(errors - trial.errors, 0) * weights, backend)
+        gains = xp.zeros(len(candidates), np.uint64)
+        xp.add.at(gains, trial.labels, saved.view(np.uint64))
+        rows: Array = candidates[xp.asarray(greatest(backend.to_host(gains).view(np.int64), count))]
+        return rows
+
+    return _grown(trial, drawn(whole(weights, backend), random.random(1), backend), k, preferred)
 
 
-def _whole(weights: Array, at_most: Array, backend: Backend) -> Array:
-    """The weights as integers in proportion, as large as leaves room for twice their sum."""
-    unit = backend.xp.maximum(at_most.max(), 1e-280) / 2.0 ** (61 - len(at_most).bit_length())
-    whole: Array = (weights / unit).astype(np.int64)
-    return whole
+def farthest(points: Points, k: int, random: np.random.Generator, backend: Backend) -> Array:
+    """Of some random rows, again and again the farthest from those chosen (Gonzalez, 1985)."""
+
+    def preferred(errors: Array, count: int) -> Array:
+        rows: Array = backend.xp.asarray(greatest(backend.to_host(errors), count))
+        return rows
+
+    points = points.some(_shuffled(points, _DRAWN_PER_CENTRE * k, random, backend))
+    return _grown(Partition(points, backend), backend.xp.arange(1), k, preferred)
 
 
-def _drawn(shares: Array, draws: Array, backend: Backend) -> Array:
-    """A row for each draw from [0, 1), with chances in proportion to the shares."""
-    ends = backend.xp.cumsum(shares)
-    rows: Array = backend.xp.searchsorted(ends[:-1], (draws * ends[-1]).astype(np.int64), "right")
-    return rows
+def at_random(points: Points, k: int, random: np.random.Generator, backend: Backend) -> Array:
+    centres = _centres(points, _shuffled(points, k, random, backend))
+    distinct: Array = centres[without_duplicates(centres, backend)[0]]
+    return distinct
+
+
+def hierarchical(points: Points, k: int, random: np.random.Generator, backend: Backend) -> Array:
+    """The means of the clusters that a cut of a sample's Ward tree leaves."""
+    points, size = points.some(points.counting()), max(_LEAST_TREE, _DRAWN_PER_CENTRE * k)
+    if len(points) > size:
+        points = sample(points, None, size, random, backend)
+    merges = tree(points, "ward", backend)
+    k = min(k, 1 + int(backend.xp.count_nonzero(merges[:, 2])))
+    labels, _ = numbered(cut(merges, k, backend), backend)
+    means = backend.cluster_sums(points.values, k, points.weights).assign(labels).means
+    return points.space.metric.centres(means, _centres(points, backend.xp.arange(k)))[0]
+
+
+SEEDINGS: dict[str, Callable[[Points, int, np.random.Generator, Backend], Array]] = {
+    "k-means++": kmeans_plus_plus,
+    "random": at_random,
+    "farthest": farthest,
+    "hierarchical": hierarchical,
+}
+
+
+def _grown(
+    trial: Partition, first: Array, k: int, preferred: Callable[[Array, int], Array]
+) -> Array:
+    """Add centres in rounds, so that their number grows with log k.
+
+    From each row's squared distance to the centres so far, `preferred` gives at most some rows, the
+    best first. A row is passed over if a better one is nearer to it than any centre so far.
+    """
+    points, backend, xp = trial.points, trial.backend, trial.backend.xp
+    chosen, count, errors = [_centres(points, first)], 1, xp.full(len(points), np.inf)
+    while count < k and len(chosen[-1]):
+        trial.move_to(chosen[-1])
+        errors = xp.minimum(errors, trial.errors)
+        batch = min(count // _BATCH_SHARE, (k - count) // _BATCH_SHARE, _MOST_IN_BATCH)
+        centres = _centres(points, rows := preferred(errors, max(1, batch)))
+        if len(rows) > 1:
+            turn, near = xp.arange(len(rows)), backend.squared_distances(centres, centres)
+            centres = centres[~((near < errors[rows]) & (turn[:, None] < turn)).any(axis=0)]
+        chosen.append(centres)
+        count += len(centres)
+    seeds: Array = xp.concatenate(chosen)
+    return seeds
+
+
+def _shuffled(points: Points, count: int, random: np.random.Generator, backend: Backend) -> Array:
+    """At most so many different rows, each drawn by weight from those left (Efraimidis, 2006)."""
+    rows = backend.to_host(points.counting())
+    keys = random.exponential(size=len(rows)) / backend.to_host(points.weights_or_ones())[rows]
+    shuffled: Array = backend.xp.asarray(rows[np.argsort(keys, kind="stable")[:count]])
+    return shuffled
+
+
+def _centres(points: Points, rows: Array) -> Array:
+    centres: Array = points.values[rows].astype(np.float64)
+    return centres

@@ -6,24 +6,8 @@ from sklearn.datasets import load_digits
 import clumpd
 from clumpd_kernels.cpu import threads
 from tests import naive
+from tests.algorithms.kmeans.checks import assert_describes_one_solution, codes, groups
 from tests.samples import cases, sample
-
-
-def groups(result):
-    return naive.by_first_row(result.labels)
-
-
-def codes(result):
-    return [warning.code for warning in result.warnings]
-
-
-def assert_describes_one_solution(points, result):
-    squared = naive.squared_distances(points, result.centroids)
-    np.testing.assert_array_equal(result.labels, np.sqrt(squared).argmin(axis=1))
-    assert result.inertia == pytest.approx(squared.min(axis=1).sum(), rel=1e-12, abs=0)
-    assert result.sizes.tolist() == np.bincount(result.labels).tolist()
-    assert result.n_clusters == len(result.centroids) == len(result.sizes)
-    assert result.sizes.all()
 
 
 @pytest.mark.sanitize
@@ -53,6 +37,7 @@ def test_every_backend_gives_the_same_consistent_solution(backend, kind, n, widt
     assert result.n_clusters == min(11, len(np.unique(points, axis=0)))
     on_numpy = clumpd.kmeans(points, n_clusters=11, backend="numpy")
     assert result.centroids.tobytes() == on_numpy.centroids.tobytes()
+    assert (result.inertia, result.n_iter) == (on_numpy.inertia, on_numpy.n_iter)
 
 
 def test_four_medicines(backend):
@@ -103,7 +88,7 @@ def test_outputs_come_from_the_same_step(backend):
     assert (result.converged, codes(result)) == (False, ["not_converged"])
 
 
-@pytest.mark.parametrize("width", [1, 2, 3, 15, 17, 129, 1537])
+@pytest.mark.parametrize("width", [1, 2, 3, 15, 17, 129, 1537, 4096])
 def test_any_width_works(backend, width):
     result = clumpd.kmeans(np.outer([0, 1, 10, 11], np.ones(width)), n_clusters=2, backend=backend)
     assert (groups(result), result.inertia) == ([0, 0, 1, 1], width)
@@ -132,28 +117,25 @@ def test_one_sentinel_row_does_not_end_the_run_early(backend):
     np.testing.assert_allclose(both.centroids[:7], plain.centroids, rtol=1e-14)
 
 
-def test_seeding_from_a_sample_finds_a_tiny_far_group(backend):
-    points = np.r_[sample("structureless", 17_000, 2), np.full((2, 2), 500.0)]
-    result = clumpd.kmeans(points, n_clusters=3, max_iter=1, backend=backend)
-    assert [500, 500] in result.centroids.tolist()
-    on_numpy = clumpd.kmeans(points, n_clusters=3, max_iter=1, backend="numpy")
-    assert result.centroids.tolist() == on_numpy.centroids.tolist()
+def test_many_empty_clusters_are_all_filled(backend):
+    points = np.repeat(np.arange(40.0) ** 2, 3)[:, None]
+    result = clumpd.kmeans(points, init=np.full(40, -1e6), backend=backend)
+    assert (sorted(result.centroids[:, 0]), result.inertia) == (points[::3, 0].tolist(), 0)
 
 
-def test_more_starts_find_a_lower_inertia_and_seeds_differ():
-    points = sample("structureless", 500, 2)
-    one, ten, other = (
-        clumpd.kmeans(points, n_clusters=25, backend="numpy", **extra).inertia
-        for extra in ({}, {"n_init": 10}, {"random_state": 1})
-    )
-    assert ten < one != other
+def test_65536_centres_keep_their_labels_apart():
+    grid = np.indices((256, 256)).reshape(2, -1).T.astype(np.float32)
+    points = np.r_[grid + 0.25, grid + 0.125]
+    result = clumpd.kmeans(points, init=grid, backend="numpy")
+    assert result.labels.tolist() == list(range(65_536)) * 2
+    assert result.centroids.tolist() == (grid + 0.1875).tolist()
 
 
 def test_the_same_seed_gives_the_same_bytes_on_any_number_of_threads(monkeypatch):
     points = np.random.default_rng(0).uniform(size=(100_000, 8))
     answers = set()
-    for size in 1, 2, 7:
+    for size in range(1, 11):
         monkeypatch.setattr(threads._pool(), "size", size)
-        result = clumpd.kmeans(points, n_clusters=512, max_iter=3, backend="numpy")
+        result = clumpd.kmeans(points, n_clusters=512, max_iter=1, backend="numpy")
         answers.add((result.centroids.tobytes(), result.labels.tobytes(), result.inertia))
     assert len(answers) == 1

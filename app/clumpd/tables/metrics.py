@@ -1,0 +1,144 @@
+"""Each metric as a space in which straight lines order pairs as the metric does."""
+
+from types import ModuleType
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy.special import cosdg, sindg
+
+from clumpd.errors import InvalidInput, counted, listed, quoted
+from clumpd.tables.coordinates import latitude_and_longitude
+from clumpd.tables.features import Features
+from clumpd_kernels import Array, Backend
+
+MetricName: TypeAlias = Literal["euclidean", "cosine", "haversine"]
+
+EARTH_RADIUS_KM = 6371.0088
+
+
+class Metric:
+    """The Euclidean one, which the others change."""
+
+    unit = 1.0
+    """The length of a straight line of 1."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self._xp = backend, backend.xp
+
+    def placed(self, values: Array, noun: str, overwrite: bool) -> Array:
+        """Rows of features as points. An error calls a row by the noun."""
+        return values
+
+    def restored(self, centres: Array) -> Array:
+        """Centres as rows of features."""
+        return centres
+
+    def centres(self, means: Array, before: Array) -> tuple[Array, Array | None]:
+        """The places with the least squared error for some means, and the means' lengths."""
+        return means, None
+
+    def distances(self, squared: Array) -> Array:
+        """From squared straight lines, in place."""
+        self._xp.sqrt(squared, out=squared)
+        return squared
+
+    def costs(self, squared: Array) -> Array:
+        """What inertia sums."""
+        return squared
+
+
+class _OnSphere(Metric):
+    def centres(self, means: Array, before: Array) -> tuple[Array, Array | None]:
+        """A mean of zero has no direction, and any is as good as another."""
+        lengths = self._lengths(means)
+        pointless = lengths[:, None] < 1e-100
+        directions = means / self._xp.where(pointless, 1.0, lengths[:, None])
+        return self._xp.where(pointless, before, directions), lengths
+
+    def _lengths(self, vectors: Array) -> Array:
+        xp, (n, width) = self._xp, vectors.shape
+        squared = self._backend.squared_errors(vectors, xp.zeros((1, width)), xp.zeros(n, np.int32))
+        return Metric.distances(self, squared)
+
+
+class Cosine(_OnSphere):
+    def placed(self, values: Array, noun: str, overwrite: bool) -> Array:
+        """Dividing by the largest first gives multiples of a row the very same unit vector."""
+        largest = self._xp.maximum(values.max(axis=1), -values.min(axis=1))
+        if not largest.all():
+            raise InvalidInput(
+                "zero_vector",
+                f"Cosine distance needs a direction, but {noun} {int(largest.argmin())} is all "
+                f"zeros{' once scaled' if overwrite else ''}. Leave it out, or use another metric.",
+            )
+        units = values.astype(np.float64, copy=not overwrite)
+        units /= largest[:, None]
+        units /= self._lengths(units)[:, None]
+        return units
+
+    def distances(self, squared: Array) -> Array:
+        squared *= 0.5
+        return squared
+
+    def costs(self, squared: Array) -> Array:
+        return squared * 0.5
+
+
+class Haversine(_OnSphere):
+    """Angles are converted on the host, since a device's sines differ in the last bit."""
+
+    unit = EARTH_RADIUS_KM
+
+    def __init__(self, backend: Backend, features: Features) -> None:
+        super().__init__(backend)
+        if (width := sum(features.widths)) != 2:
+            raise InvalidInput(
+                "invalid_parameter",
+                f"metric=haversine takes a latitude and a longitude, but {listed(features.columns)}"
+                f' would give {counted(width, "feature")}. Name the two in "columns".',
+            )
+        names = latitude_and_longitude(features.columns) or features.columns
+        self._latitude_name = names[0]
+        self._order = slice(None, None, 1 if names == features.columns else -1)
+
+    def placed(self, values: Array, noun: str, overwrite: bool) -> Array:
+        latitude, longitude = self._backend.to_host(values).astype(np.float64).T[self._order]
+        if (beyond := np.abs(latitude) > 90).any():
+            raise InvalidInput(
+                "invalid_latitude",
+                f"Column {quoted(self._latitude_name)} has {latitude[beyond][0]:.10g} in {noun} "
+                f"{beyond.argmax()}, but a latitude is within ±90 degrees. Columns named like lat "
+                "and lon are taken by name; otherwise latitude comes first.",
+            )
+        ring, longitude = cosdg(latitude), np.fmod(longitude, 360)
+        axes = ring * cosdg(longitude), ring * sindg(longitude), sindg(latitude)
+        units: Array = self._xp.asarray(np.stack(axes, axis=1))
+        return units
+
+    def restored(self, centres: Array) -> Array:
+        x, y, z = self._backend.to_host(centres).T + 0.0
+        angles = np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)
+        degrees: Array = self._xp.asarray(np.degrees(np.stack(angles[self._order], axis=1)))
+        return degrees
+
+    def distances(self, squared: Array) -> Array:
+        return _kilometres(squared, self._xp)
+
+    def costs(self, squared: Array) -> Array:
+        arcs: Array = self._xp.asarray(_kilometres(self._backend.to_host(squared).copy(), np))
+        return arcs * arcs
+
+
+def _kilometres(squared: Array, xp: ModuleType) -> Array:
+    """From squared chords of the unit sphere to arcs of the Earth, in place."""
+    arcs: Array = xp.sqrt(squared, out=squared)
+    arcs *= 0.5
+    xp.arcsin(xp.minimum(arcs, 1.0, out=arcs), out=arcs)
+    arcs *= 2 * EARTH_RADIUS_KM
+    return arcs
+
+
+def metric_for(name: MetricName, features: Features, backend: Backend) -> Metric:
+    if name == "haversine":
+        return Haversine(backend, features)
+    return Cosine(backend) if name == "cosine" else Metric(backend)
