@@ -15,7 +15,6 @@ from clumpd_kernels.cpu import (
     matrix,
     sums,
     sweep,
-    targets,
     threads,
 )
 from clumpd_kernels.cuda import CudaBackend
@@ -88,7 +87,8 @@ def backend(request, monkeypatch):
         monkeypatch.setattr(sweep, "_LEAST_BATCH_POINTS", 1)
         monkeypatch.setattr(index, "_SCAN_CELLS_PER_POINT", 8)
         monkeypatch.setattr(centres, "_FEW_CELLS", 0)
-        monkeypatch.setattr(targets, "_TREE_FROM", 10)
+        monkeypatch.setattr(centres, "_TREE_FROM", 10)
+        monkeypatch.setattr(centres, "_FEW_OPEN", 0)
         monkeypatch.setattr(sums, "_DENSE_CELLS", 0)
         monkeypatch.setattr(matrix, "_TILE", 48)
         monkeypatch.setattr(distances, "_cdist_is_exact", lambda: False)

@@ -4,10 +4,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from clumpd_kernels.backend import Array
+from clumpd_kernels.cpu import threads
 from clumpd_kernels.cpu.distances import squared_errors
 from clumpd_kernels.screen import SAFETY, Frame
 
 _FEW_COLUMNS = 4
+_FEW_CENTRES = 1000
 _LONGEST = 2.0**100
 
 
@@ -32,7 +34,9 @@ class Drift:
         """Zero only for a centre that stayed."""
         self._neighbourhood = None
         if width <= _FEW_COLUMNS and k >= 3 * (n_near := 3 << width):
-            distances, near = map(np.asarray, KDTree(centres).query(centres, k=n_near + 2))
+            workers = threads.count() if k > _FEW_CENTRES else 1
+            found = KDTree(centres).query(centres, k=n_near + 2, workers=workers)
+            distances, near = map(np.asarray, found)
             fastest = self.moves.take(near[:, :-1]).max(axis=1)
             self._neighbourhood = fastest, below(distances[:, -1], frame)
 

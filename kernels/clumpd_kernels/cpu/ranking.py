@@ -1,4 +1,4 @@
-"""The best and the second-best target of each point, by a float32 screen's lower bounds.
+"""The best and the second-best target of each point, by a screen's lower bounds.
 
 Bounds are compared as integers, which is quicker. That reverses the order among those below zero,
 which costs nothing: a rival below zero leaves its row open whatever its value.
@@ -11,8 +11,6 @@ import numpy as np
 
 from clumpd_kernels.backend import Array
 from clumpd_kernels.cpu.threads import rows_per_block
-
-FAR = 1e38
 
 _FEW_TARGETS = 32
 _FEW_COLUMNS = 10
@@ -29,10 +27,11 @@ class Ranking(NamedTuple):
 def rank(packed: Array, rows: Array, targets: Array, guess: Array | None) -> Ranking:
     """For some rows, which ascend, among two or more targets."""
     n = len(rows)
-    ranking = Ranking(np.empty(n, np.intp), np.empty(n, np.float32), np.empty(n, np.float32))
+    ranking = Ranking(np.empty(n, np.intp), np.empty(n, packed.dtype), np.empty(n, packed.dtype))
+    few = len(targets) <= _FEW_TARGETS and packed.shape[1] <= _FEW_COLUMNS and packed.itemsize == 4
     for part, points in _parts(packed, rows, len(targets)):
         out = Ranking(*(column[part] for column in ranking))
-        if len(targets) <= _FEW_TARGETS and packed.shape[1] <= _FEW_COLUMNS:
+        if few:
             _among_few(targets @ points.T, out)
         else:
             _among_many(points @ targets.T, None if guess is None else guess[part], out)
@@ -72,8 +71,8 @@ def _taken_out(bounds: Array, labels: Array) -> tuple[Array, Array]:
     cells, starts = bounds.reshape(-1), np.arange(0, bounds.size, bounds.shape[1])
     places = starts + labels
     own = cells.take(places)
-    cells[places] = FAR
-    return own, np.minimum.reduceat(cells.view(np.int32), starts).view(np.float32)
+    cells[places] = np.finfo(cells.dtype).max
+    return own, np.minimum.reduceat(cells.view(f"i{cells.itemsize}"), starts).view(cells.dtype)
 
 
 def _among_few(bounds: Array, out: Ranking) -> None:

@@ -1,4 +1,7 @@
-"""One set of centres, prepared for finding the nearest of them to some points."""
+"""One set of centres, prepared for finding the nearest of them to some points.
+
+Rows are numbers of the points, and ascend. Bounds are float32, on distances in the screen's frame.
+"""
 
 from typing import NamedTuple
 
@@ -13,12 +16,9 @@ from clumpd_kernels.cpu.drift import above, below
 from clumpd_kernels.cpu.packing import Packed, opposite, pack
 from clumpd_kernels.screen import SAFETY, Frame
 
-_TREE_FROM = 160
-"""A tree beats comparing with every centre from this many of them, times two for each column."""
-
 
 class Nearest(NamedTuple):
-    """Bounds are on distances in the screen's frame."""
+    """A label is right where its bounds are apart."""
 
     label: Array
     upper: Array
@@ -27,60 +27,54 @@ class Nearest(NamedTuple):
     """To any other."""
 
 
-class Targets:
-    """Rows are numbers of the points, and ascend."""
+class TreeTargets:
+    def __init__(self, centres: Array, frame: Frame) -> None:
+        self._tree, self._frame = KDTree(centres), frame
 
-    def __init__(self, points: Array, packed: Packed, centres: Array, frame: Frame) -> None:
-        self._points, self._packed, self._centres, self._frame = points, packed, centres, frame
-        rows, self._margin = pack(centres, frame)
-        self._rows = opposite(rows)
-        k, width = centres.shape
-        self.cost = min(k, _TREE_FROM << width)
-        """Of finding a row's nearest, as the number of centres it could be compared with."""
-        self._tree = KDTree(centres) if self.cost < k else None
-
-    def nearest(self, rows: Array, guess: Array | None) -> Nearest:
-        """A label is right where its bounds are apart."""
-        if self._tree:
-            return self._by_tree(self._tree, rows)
-        labels, own, rival = ranking.rank(self._packed.rows, rows, self._rows, guess)
-        return Nearest(labels, self._upper(own, rows, labels), _lower(rival))
-
-    def decided(self, rows: Array) -> Array:
-        """The labels by float64, among the centres that the screen does not rule out."""
-        lower = self._packed.rows[rows] @ self._rows.T
-        least = (lower + 2 * self._margin).min(axis=1) + 2 * self._packed.margin[rows]
-        slot, centre = np.divmod(np.flatnonzero(lower <= least[:, None]), len(self._rows))
-        squared = squared_pairs(self._points, rows[slot], self._centres, centre)
-        best = Best(len(rows))
-        best.offer(slot, np.sqrt(squared), centre)
-        return best.tie
-
-    def among(self, some: Array, rows: Array, labels: Array) -> tuple[Array, Array]:
-        """Bounds from some centres alone: to a row's own, if it is one, and to any other."""
-        place = np.full(len(self._rows), len(some))
-        place[some] = np.arange(len(some))
-        absent = np.zeros_like(self._rows[:1])
-        absent[0, -1] = ranking.FAR
-        targets = np.concatenate([self._rows[some], absent])
-        own, rival = ranking.own_and_rival(self._packed.rows, rows, targets, place.take(labels))
-        return self._upper(own, rows, labels), _lower(rival)
-
-    def _upper(self, lower: Array, rows: Array, labels: Array) -> Array:
-        margins = self._packed.margin.take(rows)
-        margins += self._margin.take(labels)
-        lower += margins
-        lower += margins
-        upper: Array = np.sqrt(lower, out=lower)
-        return upper
-
-    def _by_tree(self, tree: KDTree, rows: Array) -> Nearest:
-        distances, nearest = map(np.asarray, tree.query(self._points.take(rows, axis=0), k=2))
+    def nearest(self, points: Array, rows: Array) -> Nearest:
+        distances, nearest = map(np.asarray, self._tree.query(points.take(rows, axis=0), k=2))
         upper, lower = distances.T
         return Nearest(nearest[:, 0], above(upper, self._frame), below(lower, self._frame))
 
 
+class ScreenedTargets:
+    def __init__(self, centres: Array, frame: Frame, dtype: type[np.floating]) -> None:
+        rows, self._margin = pack(centres, frame, dtype)
+        self._centres, self._rows = centres, opposite(rows)
+
+    def nearest(self, packed: Packed, rows: Array, guess: Array | None) -> Nearest:
+        labels, own, rival = ranking.rank(packed.rows, rows, self._rows, guess)
+        return Nearest(labels, self._upper(own, packed.margin.take(rows), labels), _lower(rival))
+
+    def among(self, some: Array, packed: Packed, rows: Array, labels: Array) -> tuple[Array, Array]:
+        """Bounds from some centres alone: to a row's own, if it is one, and to any other."""
+        place = np.full(len(self._rows), len(some))
+        place[some] = np.arange(len(some))
+        absent = np.zeros_like(self._rows[:1])
+        absent[0, -1] = np.finfo(absent.dtype).max / 2
+        targets = np.concatenate([self._rows[some], absent])
+        own, rival = ranking.own_and_rival(packed.rows, rows, targets, place.take(labels))
+        return self._upper(own, packed.margin.take(rows), labels), _lower(rival)
+
+    def decided(self, points: Array, packed: Packed, rows: Array) -> Array:
+        """The labels by exact distances, among the centres that the screen does not rule out."""
+        lower = packed.rows[rows] @ self._rows.T
+        least = (lower + 2 * self._margin).min(axis=1) + 2 * packed.margin[rows]
+        slot, centre = np.divmod(np.flatnonzero(lower <= least[:, None]), len(self._rows))
+        best = Best(len(rows))
+        best.offer(slot, np.sqrt(squared_pairs(points, rows[slot], self._centres, centre)), centre)
+        return best.tie
+
+    def _upper(self, lower: Array, margins: Array, labels: Array) -> Array:
+        margins += self._margin.take(labels)
+        lower += margins
+        lower += margins
+        upper: Array = np.sqrt(lower, out=lower).astype(np.float32, copy=False)
+        return upper
+
+
 def _lower(lower: Array) -> Array:
+    """Lowered by enough to cover the rounding of an upper bound too."""
     distances: Array = np.sqrt(np.maximum(lower, 0, out=lower), out=lower)
     distances *= 1 - SAFETY
-    return distances
+    return distances.astype(np.float32, copy=False)

@@ -7,7 +7,8 @@ import numpy as np
 
 from clumpd_kernels.backend import Array
 from clumpd_kernels.cuda.launch import BLOCK, TILE, WARP, Gpu, Struct, count_of, narrow_width, real
-from clumpd_kernels.cuda.packing import Packed, Screen, narrow_precision
+from clumpd_kernels.cuda.packing import Packed, Screen
+from clumpd_kernels.screen import Precision
 
 MIDDLE_WIDTH = 16
 """Up to here, float32 beats the tensor cores if the centres are few."""
@@ -91,7 +92,7 @@ class CentreSearch:
 
     def _search_narrow(self, centres: Array, dim: int, rows: Struct, keeps_bounds: bool) -> None:
         gpu, points = self._gpu, self._points
-        precision = tuple(map(np.float32, narrow_precision(dim)))
+        precision = tuple(map(np.float32, Precision.single(dim)))
         screened = self._cells, precision, self._screen.single(centres, dim)
         arguments = points, centres, points.shape[1], *screened, rows, self._kept, keeps_bounds
         n_threads = count_of(len(points), gpu.sizes.rows_per_thread)

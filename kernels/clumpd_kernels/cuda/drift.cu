@@ -35,19 +35,19 @@ __global__ void list_due(const Assignment kept, int n_rows, const Drift drift, i
   float upper[ROWS_PER_THREAD], lower[ROWS_PER_THREAD];
 #pragma unroll
   for (int r = 0; r < ROWS_PER_THREAD; ++r) {
-    const Offset row = min(row_of_thread(r), n_rows - 1LL);
+    const int row = min(row_of_thread(r), n_rows - 1);
     upper[r] = (kept.upper[row] + drift.moves[kept.labels[row]]) * (1 + SAFETY / 4);
     lower[r] = (kept.lower[row] - fastest) * (1 - SAFETY / 4);
   }
 #pragma unroll
   for (int r = 0; r < ROWS_PER_THREAD; ++r) {
-    const Offset row = row_of_thread(r);
+    const int row = row_of_thread(r);
     if (row >= n_rows) break;
     kept.upper[row] = upper[r];
     if (lower[r] > upper[r]) {
       kept.lower[row] = lower[r];
     } else {
-      due[atomicAdd(&count, 1)] = int(row);
+      due[atomicAdd(&count, 1)] = row;
     }
   }
   __syncthreads();

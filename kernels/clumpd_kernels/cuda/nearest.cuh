@@ -3,6 +3,7 @@
 // A screen keeps each row's best two scores. If their margins part them, the best is the float64
 // answer; otherwise float64 decides. Between calls a row keeps bounds on its distances, in the
 // screen's frame, and is examined again only when moving centres have brought them together.
+// The bounds also hold if float64 picks another than the best: that one is no farther.
 #pragma once
 
 #include "packed.cuh"
@@ -23,8 +24,8 @@ struct RowList {
 
   __device__ int size() const { return all ? all : *count; }
   // A place past the end stands for the last.
-  __device__ int at(Offset place, int size) const {
-    return all ? int(min(place, size - 1LL)) : rows[min(place, size - 1LL)];
+  __device__ int at(int place, int size) const {
+    return all ? min(place, size - 1) : rows[min(place, size - 1)];
   }
   __device__ int add(int row) const {
     const int place = atomicAdd(count, 1);
@@ -40,15 +41,6 @@ struct Drift {
   unsigned* fastest;  // The bits of the longest move.
 };
 
-// A score with a place below `Places` in its lowest bits, which saves a compare and a select.
-template <unsigned Places>
-__device__ inline float tagged(float score, int place) {
-  return __uint_as_float((__float_as_uint(score) & ~(Places - 1)) | place);
-}
-
-// A subnormal score is flushed to zero, and its tag with it.
-__device__ inline bool lost_tag(float score) { return fabsf(score) < 0x1p-126f; }
-
 struct TopTwo {
   float best = 2 * FAR, second = 2 * FAR;
 
@@ -60,12 +52,8 @@ struct TopTwo {
 
 // What a row's best score proves.
 struct Verdict {
-  float best, row_bias, margins;
-
-  __device__ Verdict(float best, float row_bias, float row_margin, float centre_margin)
-      : best(best),
-        row_bias(row_bias),
-        margins(lost_tag(best) ? float(infinity()) : row_margin + centre_margin) {}
+  float best, row_bias;
+  float margins;  // The row's and its centre's.
 
   // The score that another centre needs if it is to be as near as the best.
   __device__ float needed() const { return best - margins; }

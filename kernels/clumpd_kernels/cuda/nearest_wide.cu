@@ -5,6 +5,11 @@
 
 __device__ inline int tiles_of(int n_targets) { return (n_targets + TILE - 1) / TILE; }
 
+// A score with its place in its five lowest bits, which saves a compare and a select.
+__device__ inline float tagged(float score, int place) {
+  return __uint_as_float((__float_as_uint(score) & ~(PLACES - 1u)) | place);
+}
+
 // The targets fall into QUAD quarters. For one row: the best of each, and the best of the rest.
 struct Ranking {
   TopTwo top;
@@ -12,6 +17,16 @@ struct Ranking {
   float scores[QUAD];
   int targets[QUAD];
   float rest;
+
+  // A subnormal score is flushed to zero, and its place with it.
+  __device__ bool knows_target() const { return fabsf(top.best) >= 0x1p-126f; }
+
+  // With no upper bound unless `target` is `trusted`.
+  __device__ Verdict verdict(const Packed<Half>& rows, int row, const float* margins,
+                             bool trusted) const {
+    return {top.best, rows.bias[row],
+            trusted ? rows.margin[row] + margins[target] : float(infinity())};
+  }
 };
 
 // Every thread of the block calls this, with its own row.
@@ -29,7 +44,7 @@ __device__ inline Ranking ranked(const Packed<Half>& rows, int row, const Packed
           const float before = top[slot].best;
 #pragma unroll
           for (int place = 0; place < PLACES; ++place)
-            top[slot].add(tagged<PLACES>(scores.at(slot, place), place));
+            top[slot].add(tagged(scores.at(slot, place), place));
           if (top[slot].best > before) best_tile[slot] = tile;
         }
       });
@@ -78,13 +93,12 @@ __global__ void __launch_bounds__(BLOCK, 2)
                        const RowList list, const Assignment kept, const RowList to_search) {
   const int n_listed = list.size(), n_moved = *drift.n_moved;
   if (thread_number() - threadIdx.x >= n_listed) return;
-  const int row = list.at(thread_number(), n_listed);
+  const int row = list.at(int(thread_number()), n_listed);
   const Ranking own = ranked(rows, row, moved, n_moved);
   if (thread_number() >= n_listed) return;
   const int label = kept.labels[row];
-  const bool leads = n_moved && !lost_tag(own.top.best) && drift.moved[own.target] == label;
-  const Verdict verdict(own.top.best, rows.bias[row], rows.margin[row],
-                        leads ? moved.margin[own.target] : float(infinity()));
+  const bool leads = n_moved && own.knows_target() && drift.moved[own.target] == label;
+  const Verdict verdict = own.verdict(rows, row, moved.margin, leads);
   const float rival = verdict.lower(leads ? own.top.second : own.top.best);
   const float upper = kept.upper[row] = min(kept.upper[row], verdict.upper());
   const float lower = kept.lower[row] = min(kept.lower[row], rival);
@@ -98,17 +112,16 @@ __global__ void __launch_bounds__(BLOCK, 2)
                  const RowList to_recheck) {
   const int n_listed = list.size();
   if (thread_number() - threadIdx.x >= n_listed) return;
-  const int row = list.at(thread_number(), n_listed);
+  const int row = list.at(int(thread_number()), n_listed);
   const Ranking own = ranked(rows, row, targets, targets.n_rows);
   if (thread_number() >= n_listed) return;
-  const Verdict verdict(own.top.best, rows.bias[row], rows.margin[row], targets.margin[own.target]);
-  const bool open = own.top.second >= verdict.needed();
+  const Verdict verdict = own.verdict(rows, row, targets.margin, own.knows_target());
   kept.labels[row] = own.target;
   kept.upper[row] = verdict.upper();
-  kept.lower[row] = open ? 0 : verdict.lower(own.top.second);
+  kept.lower[row] = verdict.lower(own.top.second);
   if (own.rest >= verdict.needed()) {
     to_recheck.add(row);
-  } else if (open) {
+  } else if (own.top.second >= verdict.needed()) {
     contenders += Offset(contests.add(row)) * QUAD;
 #pragma unroll
     for (int k = 0; k < QUAD; ++k)
@@ -175,7 +188,8 @@ __global__ void __launch_bounds__(BLOCK, 2)
   if (Offset(blockIdx.x) * BLOCK >= queries.count) return;
   const int row = queries.position(), screened = queries.real() ? labels[row] : 0;
   auto measure = [&](int centre) {
-    return squared_distance(points + Offset(row) * width, centres + Offset(centre) * width, width);
+    return squared_distance_by_fours(points + Offset(row) * width, centres + Offset(centre) * width,
+                                     width);
   };
   NearestCentre nearest;
   nearest.visit(screened, measure(screened));

@@ -17,12 +17,6 @@ class Packed(NamedTuple):
     depth: int
 
 
-def narrow_precision(depth: int) -> Precision:
-    """With room for a tag in a score's three lowest bits."""
-    precision = Precision.single(depth)
-    return precision._replace(relative=precision.relative + 2.0**-19)
-
-
 class Screen:
     """Packs points into the frame of a data set."""
 
@@ -32,7 +26,7 @@ class Screen:
         self.origin, self.scale = gpu.xp.asarray(frame.origin), frame.scale
 
     def single(self, points: Array, depth: int) -> Packed:
-        return self._packed(points, depth, (*narrow_precision(depth), 0.0), "float", "float32", 1)
+        return self._packed(points, depth, (*Precision.single(depth), 0.0), "float", "float32", 1)
 
     def half(self, points: Array, share: float = 1.0) -> Packed:
         """Points whose margins have some share are compared with those that have its inverse."""

@@ -15,8 +15,9 @@ __device__ inline double infinity() { return __longlong_as_double(0x7ff000000000
 __device__ inline Offset thread_number() { return Offset(blockIdx.x) * BLOCK + threadIdx.x; }
 
 // Where each thread takes ROWS_PER_THREAD rows, so that more loads are in flight: its r-th.
-__device__ inline Offset row_of_thread(int r) {
-  return (Offset(blockIdx.x) * ROWS_PER_THREAD + r) * BLOCK + threadIdx.x;
+// Rows are fewer than 2^30.
+__device__ inline int row_of_thread(int r) {
+  return (blockIdx.x * ROWS_PER_THREAD + r) * BLOCK + threadIdx.x;
 }
 
 // Reads what another thread may be writing.
@@ -33,6 +34,30 @@ __device__ inline double squared_distance(const A* a, const B* b, int width) {
   for (int column = 0; column < width; ++column) {
     const double difference = double(a[column]) - double(b[column]);
     sum += difference * difference;
+  }
+  return sum;
+}
+
+template <class T>
+struct alignas(16) Four {
+  T of[4];
+};
+
+// The same for long rows, each read by a thread of its own: a load then costs the same whatever its
+// size, so they are read four cells at a time if their addresses allow.
+template <class A, class B>
+__device__ inline double squared_distance_by_fours(const A* a, const B* b, int width) {
+  if ((Bits(a) | Bits(b)) % 16 || width % 4) return squared_distance(a, b, width);
+  double sum = 0;
+#pragma unroll 2
+  for (int piece = 0; piece < width / 4; ++piece) {
+    const Four<A> of_a = reinterpret_cast<const Four<A>*>(a)[piece];
+    const Four<B> of_b = reinterpret_cast<const Four<B>*>(b)[piece];
+#pragma unroll
+    for (int k = 0; k < 4; ++k) {
+      const double difference = double(of_a.of[k]) - double(of_b.of[k]);
+      sum += difference * difference;
+    }
   }
   return sum;
 }

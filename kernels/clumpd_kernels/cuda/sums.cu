@@ -62,8 +62,8 @@ __global__ void move_rows(const Real* points, int n_points, int width, const dou
   Move own[ROWS_PER_THREAD];
 #pragma unroll
   for (int r = 0; r < ROWS_PER_THREAD; ++r) {
-    const Offset row = row_of_thread(r);
-    own[r] = row < n_points ? Move{int(row), previous[row], labels[row]} : Move{};
+    const int row = row_of_thread(r);
+    own[r] = row < n_points ? Move{row, previous[row], labels[row]} : Move{};
   }
 #pragma unroll
   for (int r = 0; r < ROWS_PER_THREAD; ++r) {
