@@ -3,12 +3,19 @@
 import argparse
 import sys
 from itertools import chain
+from pathlib import Path
 
-from benchmarks import density, hierarchy, kmeans, service
+from benchmarks import density, hierarchy, kmeans, optima, service
 from benchmarks.method import HEADER, Options, markdown
 from clumpd_kernels import choose_backend
 
-SUITES = {"kmeans": kmeans, "dbscan": density, "linkage": hierarchy, "http": service}
+SUITES = {
+    "kmeans": kmeans,
+    "optima": optima,
+    "dbscan": density,
+    "linkage": hierarchy,
+    "http": service,
+}
 
 
 def main() -> None:
@@ -18,9 +25,12 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="of the data")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the rows of each table")
     parser.add_argument("--rounds", type=int, default=3, help="the least, after a warm-up")
+    parser.add_argument("--sets", type=Path, help="the folder of sets that `optima` runs on")
     arguments = parser.parse_args()
+    if arguments.suites == ["optima"] and not arguments.sets:
+        parser.error("optima needs --sets")
     backend = choose_backend(arguments.backend)
-    options = Options(backend, arguments.seed, arguments.scale, arguments.rounds)
+    options = Options(backend, arguments.seed, arguments.scale, arguments.rounds, arguments.sets)
 
     print(f"{backend.device}; seed {options.seed}, scale {options.scale:g}\n")
     print(markdown(HEADER), markdown(["---"] * len(HEADER)), sep="\n", flush=True)

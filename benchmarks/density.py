@@ -8,9 +8,9 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN
 
 import clumpd
-from benchmarks import gpu
+from benchmarks import floors, gpu
 from benchmarks.data import Table
-from benchmarks.method import OURS, Options, Row, Runs, installed, peak_memory, race, shape_of
+from benchmarks.method import OURS, Options, Row, Runs, installed, peak_bytes, race, shape_of
 from clumpd_kernels import Array
 
 # With no eps, it is the median distance to the twentieth neighbour.
@@ -64,7 +64,11 @@ def _row(table: Table, eps: float | None, options: Options) -> Row:
         same = not differ and pairings == len(np.unique(theirs[core])) == result.n_clusters
         right &= same or name != "scikit-learn"
         notes.append(f"equal to {name}'s" if same else f"{name} differs ({differ:,} noise rows)")
-    notes.append(gpu.floor(backend, points.nbytes) if options.on_gpu else peak_memory(ours))
+    notes.append(
+        floors.floor(backend, points.nbytes)
+        if options.on_gpu
+        else f"peak {peak_bytes(ours) / 1e6:,.0f} MB"
+    )
     work = f"DBSCAN, {shape_of(table, points)}, eps {eps:.3g}"
     return Row(work, seconds, "probes hold", right, notes)
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage as scipy_linkage
 
 import clumpd
-from benchmarks import gpu
+from benchmarks import floors, gpu
 from benchmarks.data import Table
 from benchmarks.method import OURS, Options, Row, Runs, installed, race, shape_of
 from clumpd.algorithms.hierarchy.tree import Linkage
@@ -59,7 +59,7 @@ def _row(table: Table, linkage: Linkage, options: Options) -> Row:
         notes.append(f"equal to {name}'s" if same else f"{name}'s heights differ by {error:.0e}")
     if options.on_gpu:
         matrix_bytes = 0 if linkage in _BY_VECTORS else 8 * len(points) ** 2
-        notes.append(gpu.floor(backend, points.nbytes + matrix_bytes))
+        notes.append(floors.floor(backend, points.nbytes + matrix_bytes))
     work = f"{linkage.capitalize()} linkage, {shape_of(table, points)}"
     return Row(work, seconds, f"{len(part):,} rows give SciPy's tree", right, notes)
 

@@ -6,6 +6,7 @@ import tracemalloc
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ class Options:
     seed: int
     scale: float
     rounds: int
+    sets: Path | None = None
+    """A folder of published sets."""
 
     def load(self, table: Table) -> Array:
         return table.load(self.seed, self.scale)
@@ -113,10 +116,10 @@ def _settle(scale: float) -> None:
     np.ones(round(2**27 * scale))
 
 
-def peak_memory(run: Callable[[], Any]) -> str:
+def peak_bytes(run: Callable[[], Any]) -> int:
     """The most that NumPy and Python held at once during a run, beyond its input."""
     tracemalloc.start()
     run()
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    return f"peak {peak / 1e6:,.0f} MB"
+    return peak

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-MANUAL = (ROOT / "README.md").read_text() + (ROOT / "docs" / "api.md").read_text()
+MANUAL = "".join(page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])
 
 
 @pytest.mark.parametrize(("command", "shown"), re.findall(r"^\$ curl (.*)\n(.*)", MANUAL, re.M))

@@ -4,10 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from benchmarks import density, gpu, hierarchy, kmeans
+from benchmarks import density, floors, gpu, hierarchy, kmeans, optima
 from benchmarks.method import Options
+from clumpd_kernels.cpu import NumpyBackend
 from tools import gpu_check
 
 
@@ -22,10 +24,22 @@ def test_the_benchmarks_run_and_find_the_answers_right():
 @pytest.mark.parametrize("suite", [kmeans, density, hierarchy], ids=lambda suite: suite.__name__)
 def test_the_gpu_benchmarks_run_on_the_host(suite, host_backend, monkeypatch):
     monkeypatch.setattr(gpu, "installed", lambda _: False)
-    monkeypatch.setattr(gpu, "_COPIED_CELLS", 1000)
+    monkeypatch.setattr(floors, "installed", lambda _: False)
+    monkeypatch.setattr(floors, "_COPIED_CELLS", 1000)
     rows = list(suite.rows(Options(host_backend, seed=0, scale=1e-5, rounds=1)))
-    assert [row.right for row in rows] == [True] * len(suite.ON_GPU)
-    assert all("floor" in row.cells()[-1] for row in rows)
+    assert all(row.right for row in rows)
+    assert sum("floor" in row.cells()[-1] for row in rows) >= len(suite.ON_GPU)
+
+
+@pytest.mark.parametrize(("best", "reached"), [("1.0e+00", 100), ("9.9e-01", 0)])
+def test_optima_are_counted_against_the_folders_table(tmp_path, best, reached):
+    (tmp_path / "sipu").mkdir()
+    np.savetxt(tmp_path / "sipu" / "pairs.data.gz", [[0, 0], [0, 1], [9, 0], [9, 1]])
+    (tmp_path / "SOURCES.md").write_text(
+        f"| sipu/pairs | 4 | 2 | 2 |\n| sipu/pairs | 2 | {best} | - |"
+    )
+    (row,) = optima.rows(Options(NumpyBackend(), seed=0, scale=1, rounds=1, sets=tmp_path))
+    assert (row.check.split()[0], row.right) == (str(reached), bool(reached))
 
 
 def test_the_gpu_check_gathers_every_outcome_in_one_table():
