@@ -102,7 +102,12 @@ def test_what_is_asked_for_is_added_with_null_for_the_undefined(server):
 
 
 def test_the_pluses_of_k_means_plus_plus_need_no_escape(server):
-    assert server.post("kmeans?init=k-means++&n_clusters=2", json=ROWS).json()["inertia"] == 1.5
+    assert (
+        server.post("kmeans?init=k-means++&n_clusters=2&init=k-means++", json=ROWS).json()[
+            "inertia"
+        ]
+        == 1.5
+    )
 
 
 def test_a_large_upload_and_a_large_result_arrive_whole(server):

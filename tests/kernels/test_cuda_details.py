@@ -65,11 +65,12 @@ def test_tiles_are_fetched_past_2_to_the_32_cells(gpu):
     assert labels.host[-2] == 1
 
 
-def test_a_best_score_of_zero_is_rechecked_since_its_place_is_flushed_away(gpu):
+@pytest.mark.parametrize("rival", [-50, 0.5])
+def test_a_contending_score_of_zero_is_rechecked_since_its_place_is_flushed_away(gpu, rival):
     xp = gpu.xp
     bias = np.full(TILE, -50, np.float32)
-    bias[9] = 0
-    cells, margin = xp.zeros((TILE, 32), np.uint16), xp.zeros(TILE, np.float32)
+    bias[9], bias[2] = 0, rival
+    cells, margin = xp.zeros((TILE, 32), np.uint16), xp.full(TILE, 1, np.float32)
     packed = Packed(cells, xp.asarray(bias), margin, 10, 32)
     kept = xp.zeros(10, np.int32), xp.zeros(10, np.float32), xp.zeros(10, np.float32)
     contests, to_recheck = (row_list(xp, [], room=10) for _ in range(2))

@@ -69,7 +69,30 @@ def test_a_sample_can_refute_separation_but_not_prove_it():
     request = {"init": [0, 2, 50, 999], "quality": True, "backend": "numpy"}
     found = clumpd.kmeans(points, **request).quality
     assert (found.sample_size, found.well_separated) == (10_000, [False, False, None, None])
-    assert np.isnan(found.silhouettes).tolist() == [False, False, False, True]
+    assert found.silhouettes[3] == 0
     assert found.silhouettes[2] == pytest.approx(1 - 1 / 3 / 49, abs=1e-3)
     assert found.silhouette == clumpd.kmeans(points, **request).quality.silhouette
     assert found.silhouette != clumpd.kmeans(points, **request, random_state=1).quality.silhouette
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_cluster_that_the_sample_misses_is_still_scored(backend, monkeypatch, seed):
+    monkeypatch.setattr(quality, "SAMPLE_ROWS", 60)
+    points = np.r_[np.linspace(0, 1, 150), np.linspace(8, 9, 150), [1e4] * 3]
+    request = {"n_clusters": "auto", "max_clusters": 3, "quality": True, "random_state": seed}
+    result = clumpd.kmeans(points, **request, backend=backend)
+    assert (result.n_clusters, result.quality.silhouettes[result.labels[-1]]) == (2, 1)
+    assert result.quality.silhouette == result.k_scores[0].silhouette
+
+
+def test_clusters_too_many_to_add_to_the_sample_are_not_scored(monkeypatch):
+    monkeypatch.setattr(quality, "SAMPLE_ROWS", 200)
+    points = np.arange(2000) // 2 * 100 + np.arange(2000) % 2
+    found = clumpd.dbscan(points, eps=1, min_samples=2, quality=True, backend="numpy").quality
+    assert (
+        250
+        <= np.count_nonzero(found.silhouettes > 0.98)
+        == np.isfinite(found.silhouettes).sum()
+        < 300
+    )
+    assert found.silhouette > 0.98

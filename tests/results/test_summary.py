@@ -86,6 +86,26 @@ def test_a_constant_column_counts_for_nothing_and_a_tiny_one_in_full(backend, we
     assert result.centroids[:, ::2].tolist() == [[0.1, 1e100]] * 2
 
 
+@pytest.mark.parametrize("sentinel", [1e17, -3.4e38, 1e148])
+def test_a_sentinel_costs_the_other_scaled_rows_nothing(backend, sentinel):
+    points = [sentinel, 0.1, 1.2, 10.3, 11.4]
+    result = clumpd.kmeans(points, n_clusters=3, scale="standard", backend=backend)
+    found = result.centroids[result.labels[[0, 1, 3]], 0]
+    np.testing.assert_allclose(found, [sentinel, 0.65, 10.85], rtol=1e-14)
+
+
+def test_cosine_after_scaling_is_about_the_mean(backend):
+    points, request = sample("blobs", 200, 3) + 50, {"n_clusters": 4, "metric": "cosine"}
+    result = clumpd.kmeans(points, scale="standard", **request, backend=backend)
+    expected = clumpd.kmeans(StandardScaler().fit_transform(points), **request, backend="numpy")
+    assert result.inertia == pytest.approx(expected.inertia, rel=1e-12)
+
+
+def test_booleans_in_rows_are_described_by_their_share():
+    rows = [[0, True], [1, False], [2, None], [3, False], [4, False]]
+    assert clumpd.kmeans(rows, n_clusters=1, describe=1).means["1"].tolist() == [0.25]
+
+
 def test_a_start_that_scaling_takes_out_of_range_is_refused():
     with pytest.raises(clumpd.ClumpdError, match="Once scaled, init's centre 1 is too large"):
         clumpd.kmeans([0, 1e-100], init=[0, 1e140], scale="standard", backend="numpy")

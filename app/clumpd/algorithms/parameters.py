@@ -185,7 +185,8 @@ def _validated_field(model: type[Params], name: str, raw: Any) -> Any:
         hint = suggestion(_ALSO_CALLED.get(name.lower(), name), known)
         raise InvalidInput(
             "unknown_parameter",
-            f"Unknown parameter {quoted(name)}.{hint} The parameters are {listed(known)}.",
+            f"Unknown parameter {quoted(name)}.{hint} "
+            f"The parameters are {listed(known, len(known))}.",
         )
     try:
         return _adapter(model, name).validate_python(raw)

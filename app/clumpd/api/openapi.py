@@ -7,9 +7,10 @@ from clumpd.algorithms.base import Algorithm
 from clumpd.api.problems import MEDIA_TYPE, Problem
 
 _NUMBERS = {"type": "array", "items": {"type": "number"}}
+_ROW = {"type": "array", "items": {"type": ["number", "null", "boolean", "string"]}}
 _DATA = {
-    "description": "The rows, each an array of numbers. A flat array is one column.",
-    "anyOf": [{"type": "array", "items": _NUMBERS}, _NUMBERS],
+    "description": "The rows. Features must be numbers. A flat array is one column.",
+    "anyOf": [{"type": "array", "items": _ROW}, _NUMBERS],
 }
 _FILE = {"type": "string", "format": "binary", "description": "A Parquet or JSON file."}
 
@@ -54,7 +55,8 @@ def _in_query(name: str, schema: dict[str, Any]) -> dict[str, Any]:
     forms = [form for form in schema.get("anyOf", [schema]) if form.get("type") != "null"]
     plain = forms[0] if len(forms) == 1 else {"anyOf": forms}
     kept = {key: plain[key] for key in plain.keys() - {"default", "description", "title", "const"}}
-    default = "" if schema.get("default") is None else f" Default: `{schema['default']}`."
+    shown = str(schema.get("default")).lower()
+    default = "" if schema.get("default") is None else f" Default: `{shown}`."
     description = schema["description"] + default
     return {
         "name": name,

@@ -9,7 +9,7 @@ from clumpd.tables import Features
 from clumpd.tables.metrics import metric_for
 from clumpd.tables.points import Points, Space
 from clumpd.tables.scaling import Standard, dominance_warning
-from clumpd.tables.values import checked_values
+from clumpd.tables.values import checked_column, checked_values
 from clumpd.tables.weights import checked_weights, normalised
 from clumpd_kernels import Backend
 from clumpd_kernels.streaming import within_memory
@@ -26,13 +26,14 @@ def run(
     if algorithm.device_bytes:
         backend = within_memory(backend, algorithm.device_bytes(features, params))
     points, warnings = _points(features, params, backend)
+    described = {name: checked_column(features, name, backend) for name in params.describe or []}
     fitted = algorithm.fit(points, params, backend)
     labels, n_clusters = fitted["labels"], fitted["n_clusters"]
     fitted["centroids"] = points.space.restored(fitted["centroids"])
-    if params.describe:
+    if described:
         fitted["means"] = {
-            name: column_means(features.beside[name], points, labels, n_clusters, backend)
-            for name in params.describe
+            name: column_means(column, points, labels, n_clusters, backend)
+            for name, column in described.items()
         }
     if params.quality:
         fitted["quality"] = quality(points, labels, n_clusters, params.random_state, backend)
@@ -55,7 +56,7 @@ def _points(features: Features, params: Params, backend: Backend) -> tuple[Point
     if (given := params.weighed_by()) is not None:
         weights, unit = normalised(checked_weights(given, features, backend), backend)
     if params.scale == "standard":
-        standard = Standard.of(values, weights, backend)
+        standard = Standard.of(values, weights, params.metric == "cosine", backend)
     elif params.metric != "haversine":
         warnings = warnings | dominance_warning(features, values, backend)
     space = Space(metric, standard, backend)

@@ -3,8 +3,6 @@
 Each row counts once, whatever its weight, unless that is zero.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from clumpd.results.models import Quality
@@ -13,41 +11,60 @@ from clumpd_kernels import Array, Backend
 
 SAMPLE_ROWS = 10_000
 
+_MOST_COVERED, _COVERING_ROWS = 250, 4
+
 _CENTROID_PAIRS = 2**22
 """Those whose distances are held at a time."""
 
 
-class Judged(NamedTuple):
-    """The rows that a clustering is judged by."""
+class Judged:
+    """The rows that clusterings are judged by: all, or a sample and some of what it missed.
 
-    rows: Array
-    is_sample: bool
+    Only the first `n_drawn` count towards the whole. The others make their clusters known.
+    """
 
-    @classmethod
-    def of(cls, points: Points, seed: int) -> "Judged":
-        rows = points.counting()
-        if len(rows) <= SAMPLE_ROWS:
-            return cls(rows, is_sample=False)
-        drawn = np.sort(np.random.default_rng(seed).choice(len(rows), SAMPLE_ROWS, replace=False))
-        return cls(rows[points.space.backend.xp.asarray(drawn)], is_sample=True)
+    def __init__(self, points: Points, seed: int) -> None:
+        self._backend, self._counting = points.space.backend, points.counting()
+        self.rows, self.is_sample = self._counting, len(self._counting) > SAMPLE_ROWS
+        if self.is_sample:
+            drawn = np.random.default_rng(seed).choice(len(self.rows), SAMPLE_ROWS, replace=False)
+            self.rows = self.rows[self._backend.xp.asarray(np.sort(drawn))]
+        self.n_drawn = len(self.rows)
+
+    def cover(self, labels: Array, n_clusters: int) -> Array:
+        """Add rows of the clusters that have fewer than two, and give those that are too many."""
+        backend, xp = self._backend, self._backend.xp
+        counts = np.bincount(backend.to_host(labels[self.rows]) + 1, minlength=n_clusters + 1)[1:]
+        thin: Array = np.flatnonzero(self.is_sample & (counts < 2))
+        if len(covered := thin[:_MOST_COVERED]):
+            wanted = xp.asarray(np.isin(np.arange(-1, n_clusters), covered))
+            rows = self._counting[wanted[labels[self._counting] + 1]]
+            order = xp.argsort(labels[rows], kind="stable")
+            rows, of_row = map(backend.to_host, (rows[order], labels[rows][order]))
+            leading = rows[np.arange(len(rows)) - np.searchsorted(of_row, of_row) < _COVERING_ROWS]
+            extra = np.setdiff1d(leading, backend.to_host(self.rows))
+            self.rows = xp.concatenate([self.rows, xp.asarray(extra)])
+        return thin[_MOST_COVERED:]
 
 
 def quality(points: Points, labels: Array, n_clusters: int, seed: int, backend: Backend) -> Quality:
-    rows, is_sample = Judged.of(points, seed)
-    points, labels = points.some(rows), backend.to_host(labels[rows])
+    judged = Judged(points, seed)
+    unknown = judged.cover(labels, n_clusters)
+    points, labels = points.some(judged.rows), backend.to_host(labels[judged.rows])
     (scores,), enclosed = silhouettes(points, labels[None], backend)
     members = labels >= 0
+    scores[~members | np.isin(labels, unknown)] = np.nan
     sizes, sums, breaches = (
         np.bincount(labels[members], each[members], n_clusters)
-        for each in (np.ones(len(rows)), scores, ~enclosed)
+        for each in (np.ones(len(labels)), scores, ~enclosed)
     )
-    unbreached = np.where(is_sample, np.array(None), True)
+    unbreached = np.where(judged.is_sample, np.array(None), True)
     return Quality(
-        silhouette=mean_silhouette(scores[members]),
+        silhouette=mean_silhouette(scores[: judged.n_drawn]),
         davies_bouldin=_davies_bouldin(points.values, labels, sizes, backend),
         silhouettes=np.divide(sums, sizes, out=np.full(n_clusters, np.nan), where=sizes > 0),
         well_separated=np.where(breaches > 0, False, unbreached).tolist(),
-        sample_size=len(rows) if is_sample else None,
+        sample_size=judged.n_drawn if judged.is_sample else None,
     )
 
 
@@ -67,7 +84,8 @@ def silhouettes(points: Points, ways: Array, backend: Backend) -> tuple[Array, A
 
 
 def mean_silhouette(scores: Array) -> float | None:
-    return float(scores.mean()) if len(scores) and not np.isnan(scores[0]) else None
+    known = scores[~np.isnan(scores)]
+    return float(known.mean()) if len(known) else None
 
 
 def _davies_bouldin(values: Array, labels: Array, sizes: Array, backend: Backend) -> float | None:

@@ -43,7 +43,7 @@ def column_means(
     column: Array, points: Points, labels: Array, n_clusters: int, backend: Backend
 ) -> Array:
     """Weighted as the centroids are. Missing values are left out, and a mean of none is NaN."""
-    xp, column = backend.xp, backend.place(column)
+    xp = backend.xp
     known = xp.isfinite(column)
     values = xp.where(known, column, 0.0)[:, None]
     sums = backend.cluster_sums(values, max(n_clusters, 1), points.weights)

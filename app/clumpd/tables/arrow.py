@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clumpd.errors import InvalidInput, counted, listed, quoted, shortened
-from clumpd.tables.coordinates import latitude_and_longitude
 from clumpd.tables.features import Features, Selection, check_choice, check_size, others
 from clumpd_kernels import Array
 
@@ -40,7 +39,7 @@ def choose(schema: pa.Schema, selection: Selection) -> list[str]:
     for name in selection.beside:
         if not (_is_number(kind := schema.field(name).type) or pa.types.is_boolean(kind)):
             raise _not_numbers(name, kind)
-    columns = selection.features or _by_default(schema, selection)
+    columns = selection.named(schema.names) or _by_default(schema, selection)
     check_choice(columns, schema.names)
     for name in columns:
         if not (_is_number(kind := schema.field(name).type) or is_vector(kind)):
@@ -54,7 +53,7 @@ def _by_default(schema: pa.Schema, selection: Selection) -> list[str]:
     fields = [field for field in schema if field.name not in index]
     vectors = [field.name for field in fields if is_vector(field.type)]
     numbers = [field.name for field in fields if _is_number(field.type)]
-    if len(vectors) == 1 and not (selection.geographic and latitude_and_longitude(numbers)):
+    if len(vectors) == 1:
         return vectors
     if vectors and not others(numbers, selection.beside):
         detail = f'There are several vector columns: {listed(vectors)}. Choose with "columns".'

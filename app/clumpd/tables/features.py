@@ -26,13 +26,21 @@ class Selection:
     """Columns to describe or to weigh by."""
     geographic: bool = False
 
+    def named(self, names: list[str]) -> list[str] | None:
+        """The features that the request names, or that it means by the table's names."""
+        pair = latitude_and_longitude(names) if self.geographic and not self.features else None
+        for name in set(pair or []) & set(self.beside):
+            detail = f"Column {quoted(name)} is in describe or sample_weight, so it is no feature."
+            raise InvalidInput("conflicting_parameter", f'{detail} Name it in "columns" too.')
+        return self.features or pair
+
     def among(self, candidates: list[str]) -> list[str]:
         """The default features, from the columns that could be."""
         left = others(candidates, self.beside)
         if candidates and not left:
             detail = "No column is left to cluster: each is in describe or sample_weight."
             raise InvalidInput("no_numeric_column", f'{detail} Name the features in "columns".')
-        return (latitude_and_longitude(left) or left) if self.geographic else left
+        return left
 
 
 @dataclass(frozen=True)

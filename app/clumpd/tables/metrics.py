@@ -97,20 +97,23 @@ class Haversine(_OnSphere):
                 f"metric=haversine takes a latitude and a longitude, but {listed(features.columns)}"
                 f' would give {counted(width, "feature")}. Name the two in "columns".',
             )
-        names = latitude_and_longitude(features.columns) or features.columns
-        self._latitude_name = names[0]
+        self._names = names = latitude_and_longitude(features.columns) or features.columns
         self._order = slice(None, None, 1 if names == features.columns else -1)
 
     def placed(self, values: Array, noun: str, overwrite: bool) -> Array:
         latitude, longitude = self._backend.to_host(values).astype(np.float64).T[self._order]
-        if (beyond := np.abs(latitude) > 90).any():
-            raise InvalidInput(
-                "invalid_latitude",
-                f"Column {quoted(self._latitude_name)} has {latitude[beyond][0]:.10g} in {noun} "
-                f"{beyond.argmax()}, but a latitude is within ±90 degrees. Columns named like lat "
-                "and lon are taken by name; otherwise latitude comes first.",
-            )
-        ring, longitude = cosdg(latitude), np.fmod(longitude, 360)
+        for name, kind, angles, limit in (
+            (self._names[0], "latitude", latitude, 90),
+            (self._names[-1], "longitude", longitude, 360),
+        ):
+            if (beyond := np.abs(angles) > limit).any():
+                raise InvalidInput(
+                    "invalid_coordinate",
+                    f"Column {quoted(name)} has {angles[beyond][0]:.10g} in {noun} "
+                    f"{beyond.argmax()}, but a {kind} is within ±{limit} degrees. Columns named "
+                    "like lat and lon are taken by name; otherwise latitude comes first.",
+                )
+        ring = cosdg(latitude)
         axes = ring * cosdg(longitude), ring * sindg(longitude), sindg(latitude)
         units: Array = self._xp.asarray(np.stack(axes, axis=1))
         return units

@@ -53,14 +53,14 @@ def from_lists(rows: Sequence[Any], selection: Selection, max_cells: int) -> Fea
                 f"Row {number} has {counted(len(row), 'value')}, but row 0 has {len(rows[0]):,}.",
             )
     chosen, ignored = _choose(len(rows), len(rows[0]) if rows else 0, selection, max_cells)
-    beside = {name: _cells(rows, [name])[:, 0] for name in selection.beside}
+    beside = {name: _cells(rows, [name], (float, bool))[:, 0] for name in selection.beside}
     return Features(_cells(rows, chosen), chosen, ignored, [1] * len(chosen), beside)
 
 
-def _cells(rows: Sequence[Any], columns: list[str]) -> Array:
+def _cells(rows: Sequence[Any], columns: list[str], taken: tuple[type, ...] = (float,)) -> Array:
     places = list(map(int, columns))
     cells = (
-        cell if type(cell := row[place]) is float else _number(cell, number, place)
+        cell if type(cell := row[place]) in taken else _number(cell, number, place)
         for number, row in enumerate(rows)
         for place in places
     )

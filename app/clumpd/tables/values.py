@@ -27,19 +27,31 @@ def checked_values(features: Features, backend: Backend) -> Array:
     return values
 
 
+def checked_column(features: Features, name: str, backend: Backend) -> Array:
+    """A column to describe, on the backend. It may have missing values."""
+    column = backend.place(features.beside[name])
+    if (huge := backend.xp.isfinite(column) & (backend.xp.abs(column) > LARGEST_VALUE)).any():
+        raise _too_large(name, float(column[row := int(huge.argmax())]), row)
+    return column
+
+
+def _too_large(column: str, value: float, row: int) -> InvalidInput:
+    return InvalidInput(
+        "value_too_large",
+        f"Column {quoted(column)} has {value:g} in row {row}, too large to square. "
+        f"Values must be within ±{LARGEST_VALUE:g}.",
+    )
+
+
 def _refuse_first_fault(features: Features, values: Array) -> NoReturn:
     usable = np.abs(values) <= min(LARGEST_VALUE, float(np.finfo(values.dtype).max))
     row, feature = divmod(int(usable.argmin()), values.shape[1])
-    column, value = quoted(features.column_of(feature)), values[row, feature]
+    column, value = features.column_of(feature), values[row, feature]
     if np.isfinite(value):
-        raise InvalidInput(
-            "value_too_large",
-            f"Column {column} has {value:g} in row {row}, too large to square. "
-            f"Values must be within ±{LARGEST_VALUE:g}.",
-        )
+        raise _too_large(column, value, row)
     count = np.count_nonzero(~np.isfinite(values[:, feature]))
     raise InvalidInput(
         "missing_value",
-        f"Column {column} has {counted(int(count), 'missing value')} (null, NaN or infinite), "
-        f"the first in row {row}. Drop or fill those rows, or choose other columns.",
+        f"Column {quoted(column)} has {counted(int(count), 'missing value')} (null, NaN or "
+        f"infinite), the first in row {row}. Drop or fill those rows, or choose other columns.",
     )

@@ -27,8 +27,8 @@ class _Pairs:
             rows, margin = pack(points, frame, np.float64)
             if np.isfinite(margin).all():
                 rows[:, -2] += margin
-                self._rows, self._targets = rows, opposite(rows) / frame.scale / frame.scale
-                self._least = margin / _TRUSTED / frame.scale / frame.scale
+                self._rows, self._unit = rows, frame.scale**-2
+                self._least = margin / _TRUSTED * self._unit
 
     def exact(self, some: Array | slice) -> Array:
         return squared_tile(self._points, self._points[some])
@@ -36,7 +36,7 @@ class _Pairs:
     def close(self, some: slice) -> Array:
         if self._rows is None:
             return self.exact(some)
-        squared: Array = self._rows @ self._targets[some].T
+        squared: Array = self._rows @ (opposite(self._rows[some]) * self._unit).T
         doubtful = np.flatnonzero(squared < self._least[some])
         if len(doubtful) > squared.size // 4:
             return self.exact(some)
@@ -48,7 +48,7 @@ class _Pairs:
 def cohesion(points: Array, labels: Array, measure: Measure) -> Cohesion:
     n = len(points)
     order = np.argsort(labels[0], kind="stable")
-    pairs, labels = _Pairs(points[order].astype(np.float64)), labels[:, order]
+    pairs, labels = _Pairs(points[order]), labels[:, order]
     # Every way's clusters are rows of one matrix, each way's led by its points in no cluster.
     n_places = labels.max(axis=1) + 2
     starts = np.cumsum(n_places) - n_places

@@ -156,7 +156,8 @@ class _Snapshot:
         cost = lower = leaves.lower_bounds(a, b)
         if self._weight is not None:
             cost = np.add(*leaves.sides(self._weight, a, b))
-            np.divide(lower, cost, out=cost)
+            with np.errstate(over="ignore"):  # Such a cost is beyond any finite reach.
+                np.divide(lower, cost, out=cost)
         if self._reach.ndim:
             left, right = leaves.sides(self._reach, a, b)
             passed = cost <= left

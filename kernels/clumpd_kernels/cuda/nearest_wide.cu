@@ -10,16 +10,17 @@ __device__ inline float tagged(float score, int place) {
   return __uint_as_float((__float_as_uint(score) & ~(PLACES - 1u)) | place);
 }
 
-// The targets fall into QUAD quarters. For one row: the best of each, and the best of the rest.
+// A subnormal score is flushed to zero, and its place with it.
+__device__ inline bool has_place(float score) { return fabsf(score) >= 0x1p-126f; }
+
+// The targets fall into QUAD quarters. For one row: the best of each, and the best score whose
+// target is not known.
 struct Ranking {
   TopTwo top;
   int target;
   float scores[QUAD];
   int targets[QUAD];
   float rest;
-
-  // A subnormal score is flushed to zero, and its place with it.
-  __device__ bool knows_target() const { return fabsf(top.best) >= 0x1p-126f; }
 
   // With no upper bound unless `target` is `trusted`.
   __device__ Verdict verdict(const Packed<Half>& rows, int row, const float* margins,
@@ -65,7 +66,7 @@ __device__ inline Ranking ranked(const Packed<Half>& rows, int row, const Packed
         tiles[lane][threadIdx.x] * TILE + target_at(lane, __float_as_uint(score) % PLACES);
     if (score > own.top.best) own.target = own.targets[lane];
     own.top.add(score);
-    own.rest = max(own.rest, seconds[lane][threadIdx.x]);
+    own.rest = max(own.rest, has_place(score) ? seconds[lane][threadIdx.x] : score);
   }
   own.top.second = max(own.top.second, own.rest);
   return own;
@@ -97,7 +98,7 @@ __global__ void __launch_bounds__(BLOCK, 2)
   const Ranking own = ranked(rows, row, moved, n_moved);
   if (thread_number() >= n_listed) return;
   const int label = kept.labels[row];
-  const bool leads = n_moved && own.knows_target() && drift.moved[own.target] == label;
+  const bool leads = n_moved && has_place(own.top.best) && drift.moved[own.target] == label;
   const Verdict verdict = own.verdict(rows, row, moved.margin, leads);
   const float rival = verdict.lower(leads ? own.top.second : own.top.best);
   const float upper = kept.upper[row] = min(kept.upper[row], verdict.upper());
@@ -115,7 +116,7 @@ __global__ void __launch_bounds__(BLOCK, 2)
   const int row = list.at(int(thread_number()), n_listed);
   const Ranking own = ranked(rows, row, targets, targets.n_rows);
   if (thread_number() >= n_listed) return;
-  const Verdict verdict = own.verdict(rows, row, targets.margin, own.knows_target());
+  const Verdict verdict = own.verdict(rows, row, targets.margin, has_place(own.top.best));
   kept.labels[row] = own.target;
   kept.upper[row] = verdict.upper();
   kept.lower[row] = verdict.lower(own.top.second);

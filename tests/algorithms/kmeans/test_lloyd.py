@@ -123,6 +123,16 @@ def test_many_empty_clusters_are_all_filled(backend):
     assert (sorted(result.centroids[:, 0]), result.inertia) == (points[::3, 0].tolist(), 0)
 
 
+@pytest.mark.parametrize("weights", [None, np.arange(1, 201) / 7])
+def test_rows_a_few_ulps_apart_do_not_circle_until_max_iter(weights):
+    for seed in range(40):
+        points = 1 + np.random.default_rng(seed).integers(-3, 4, (200, 2)) * 2.0**-52
+        result = clumpd.kmeans(
+            points, n_clusters=9, sample_weight=weights, refine=False, backend="numpy"
+        )
+        assert result.converged
+
+
 def test_65536_centres_keep_their_labels_apart():
     grid = np.indices((256, 256)).reshape(2, -1).T.astype(np.float32)
     points = np.r_[grid + 0.25, grid + 0.125]

@@ -70,7 +70,15 @@ def test_a_cluster_may_straddle_the_date_line_or_a_pole(backend):
 
 @pytest.mark.parametrize(
     ("latitude", "longitude"),
-    [("lat", "lon"), ("Latitude", "LNG"), ("pickup_lat", "pickupLongitude"), ("LAT (°)", "long")],
+    [
+        ("lat", "lon"),
+        ("Latitude", "LNG"),
+        ("pickup_lat", "pickupLongitude"),
+        ("LAT (°)", "long"),
+        ("LATITUD", "LONGITUD"),
+        ("INTPTLAT", "INTPTLONG"),
+        ("gpslat", "gpslon"),
+    ],
 )
 def test_latitude_and_longitude_are_found_by_name_among_other_columns(latitude, longitude):
     table = pd.DataFrame({longitude: [120.0], "population": [9], latitude: [30.0]})
@@ -87,7 +95,16 @@ def test_centres_follow_the_order_of_columns_while_names_tell_the_latitude(names
     np.testing.assert_allclose(result.centroids, [[120.5, 60.001], [120, 61]], atol=1e-3)
 
 
-def test_two_pairs_of_coordinates_are_not_guessed_among():
-    table = pd.DataFrame([[1, 2, 3, 4]], columns=["from_lat", "from_lon", "to_lat", "to_lon"])
-    with pytest.raises(clumpd.ClumpdError, match='Name the two in "columns"'):
-        clumpd.kmeans(table, n_clusters=1, metric="haversine", backend="numpy")
+@pytest.mark.parametrize(
+    ("row", "more", "says"),
+    [
+        ({"a_lat": 1, "a_lon": 2, "b_lat": 3, "b_lon": 4}, {}, 'Name the two in "columns"'),
+        ({"flat": 1, "salon": 2, "x": 3}, {}, 'Name the two in "columns"'),
+        ({"lat": 1, "people": 2, "lon": "3"}, {}, 'Column "lon" holds'),
+        ({"lat": 1, "people": 2, "lon": 3}, {"describe": "lat"}, 'Name it in "columns" too'),
+        ({"lat": 1, "people": 2000}, {}, '"people" has 2000 in row 0, but a longitude'),
+    ],
+)
+def test_no_other_column_is_taken_for_a_coordinate(row, more, says):
+    with pytest.raises(clumpd.ClumpdError, match=says):
+        clumpd.kmeans(pd.DataFrame([row]), n_clusters=1, metric="haversine", **more)

@@ -42,6 +42,11 @@ def test_auto_judges_a_large_table_by_a_sample():
     assert result.sizes.tolist() == [1500] * 9
 
 
+def test_auto_warns_when_it_takes_the_most_that_it_may():
+    result = clumpd.kmeans(lattice(3, 20)[0], n_clusters="auto", max_clusters=8, backend="numpy")
+    assert (result.n_clusters, codes(result)) == (8, ["at_max_clusters"])
+
+
 def test_auto_stops_where_the_rows_or_the_distinct_rows_do(backend):
     def tried(points):
         result = clumpd.kmeans(points, n_clusters="auto", backend=backend)

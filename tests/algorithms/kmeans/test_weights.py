@@ -74,3 +74,18 @@ def test_a_few_heavy_rows_of_a_large_table_get_their_centres():
     result = clumpd.kmeans(points, n_clusters=3, sample_weight=weights, backend="numpy")
     heavy = [5, 70_000, 119_999]
     np.testing.assert_allclose(result.centroids[result.labels[heavy]], points[heavy], atol=1e-6)
+
+
+def test_uneven_weights_on_the_largest_values_overflow_no_ward_cost(backend):
+    points, request = (
+        np.array([0, 1, -1, 0.5]),
+        {"sample_weight": [1e-12, 1, 1, 1], "backend": backend},
+    )
+    request |= {
+        "n_clusters": 4,
+        "init": "hierarchical",
+        "super_clusters": 2,
+        "super_linkage": "ward",
+    }
+    small, large = (clumpd.kmeans(points * unit, **request) for unit in (1, 2.0**491))
+    assert (large.super_clusters.merges / [1, 1, 2.0**491, 1] == small.super_clusters.merges).all()

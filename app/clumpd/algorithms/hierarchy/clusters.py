@@ -6,12 +6,16 @@ from typing import Literal, Protocol, TypeAlias
 import numpy as np
 
 from clumpd.errors import TooLarge
+from clumpd.limits import LARGEST_VALUE
 from clumpd_kernels import Array, Backend, MatrixLinkage, Measure, Neighbours
 from clumpd_kernels.screen import Frame
 
 MatrixKind: TypeAlias = Literal["complete", "average", "weighted"]
 
 _SHARE_OF_MEMORY = 0.9
+
+_LEAST_SIZE = 2.0**-60
+"""Of the largest. Ward's screen holds ratios of sizes in float32."""
 
 
 class Clusters(Protocol):
@@ -20,6 +24,21 @@ class Clusters(Protocol):
 
     def merge(self, sizes: Array, a: Array, b: Array, kept: Array) -> None:
         """Merge each b into its a. The clusters `kept` are then numbered from 0."""
+
+
+def in_wards_range(means: Array, sizes: Array, backend: Backend) -> tuple[Array, Array, float]:
+    """Sizes from 1 up, means whose costs then stay finite, and the unit of Ward's distance.
+
+    Both are scaled by powers of two, which rounds nothing.
+    """
+    most = float(sizes.max())
+    sizes = backend.xp.maximum(sizes, most * _LEAST_SIZE)
+    unit = 2.0 ** ((math.frexp(float(sizes.min()))[1] - 1) // 2)
+    sizes = sizes / unit**2
+    if unit < 1 and backend.magnitudes(means).largest * math.sqrt(most) / unit > LARGEST_VALUE:
+        shrink = math.sqrt(_LEAST_SIZE) / 2
+        return means * shrink, sizes, unit / shrink
+    return means, sizes, unit
 
 
 class ByMeans:

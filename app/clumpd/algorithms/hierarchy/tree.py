@@ -3,7 +3,7 @@
 import math
 from typing import Literal, TypeAlias
 
-from clumpd.algorithms.hierarchy.clusters import ByMatrix, ByMeans
+from clumpd.algorithms.hierarchy.clusters import ByMatrix, ByMeans, in_wards_range
 from clumpd.algorithms.hierarchy.dendrogram import linkage_matrix
 from clumpd.algorithms.hierarchy.duplicates import without_duplicates
 from clumpd.algorithms.hierarchy.reciprocal import reciprocal_merges
@@ -12,9 +12,6 @@ from clumpd.tables.points import Points
 from clumpd_kernels import Array, Backend, Edges
 
 Linkage: TypeAlias = Literal["ward", "single", "complete", "average", "weighted"]
-
-_LEAST_SIZE = 2.0**-60
-"""Of the largest. Ward's screen holds ratios of sizes in float32."""
 
 
 def tree(points: Points, linkage: Linkage, backend: Backend) -> Array:
@@ -34,20 +31,14 @@ def tree(points: Points, linkage: Linkage, backend: Backend) -> Array:
     else:
         sums = backend.cluster_sums(points.weights_or_ones()[:, None], len(rows))
         sums.assign(sets)
-        sizes, unit = at_least_one(sums.totals()[:, 0], backend)
+        sizes = sums.totals()[:, 0]
         if linkage == "ward":
-            factor = metric.unit * math.sqrt(unit * points.weight_unit)
-            merges = reciprocal_merges(ByMeans(distinct, backend), sizes, backend)
+            means, sizes, unit = in_wards_range(distinct, sizes, backend)
+            factor = unit * metric.unit * math.sqrt(points.weight_unit)
+            merges = reciprocal_merges(ByMeans(means, backend), sizes, backend)
             rounds = [Edges(a, b, height * factor) for a, b, height in merges]
         else:
             clusters = ByMatrix(distinct, linkage, metric.distances, backend)
             rounds = list(reciprocal_merges(clusters, sizes, backend))
     parts = [duplicates, *(Edges(rows[a], rows[b], height) for a, b, height in rounds)]
     return linkage_matrix(Edges(*map(xp.concatenate, zip(*parts, strict=True))), backend)
-
-
-def at_least_one(sizes: Array, backend: Backend) -> tuple[Array, float]:
-    """The sizes in a unit, a power of four, that the least is from one to four of."""
-    sizes = backend.xp.maximum(sizes, sizes.max() * _LEAST_SIZE)
-    unit = 4.0 ** ((math.frexp(float(sizes.min()))[1] - 1) // 2)
-    return sizes / unit, unit

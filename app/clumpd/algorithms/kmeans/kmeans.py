@@ -7,7 +7,7 @@ from clumpd.algorithms.base import Algorithm, require_rows
 from clumpd.algorithms.kmeans.choosing import KScore, solve_best_k
 from clumpd.algorithms.kmeans.lloyd import Run
 from clumpd.algorithms.kmeans.merging import SuperClusters, require_mergeable, super_clusters
-from clumpd.algorithms.kmeans.parameters import KMeansParams
+from clumpd.algorithms.kmeans.parameters import CENTRES_FORM, KMeansParams
 from clumpd.algorithms.kmeans.partition import Partition
 from clumpd.algorithms.kmeans.solving import reported_inertia, solve
 from clumpd.errors import InvalidInput, counted
@@ -87,7 +87,7 @@ def _listed_centres(points: Points, params: KMeansParams) -> Array | None:
         raise InvalidInput(
             "invalid_parameter",
             f"Each centre in init has {counted(params.init.shape[1], 'value')}, "
-            f"but the table has {counted(width, 'feature')}.",
+            f"but the table has {counted(width, 'feature')}. {CENTRES_FORM}",
         )
     return points.space.placed(points.space.backend.xp.asarray(params.init), "init's centre")
 
@@ -99,6 +99,9 @@ def _warnings(partition: Partition, k: int, run: Run, params: KMeansParams) -> l
         weighted = "" if partition.points.weights is None else " with any weight"
         message = f"The table has only {rows}{weighted}, too few for {k:,} clusters."
         warnings.append(Notice(code="fewer_distinct_rows", message=message))
+    if params.n_clusters == "auto" and found == params.max_clusters:
+        message = f"The best of the numbers tried is the largest, {found:,}. Raise max_clusters."
+        warnings.append(Notice(code="at_max_clusters", message=message))
     if not run.converged:
         message = f"Labels still changed after {counted(run.n_iter, 'iteration')}. Raise max_iter."
         warnings.append(Notice(code="not_converged", message=message))

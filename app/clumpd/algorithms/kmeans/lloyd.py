@@ -8,6 +8,9 @@ import numpy as np
 from clumpd.algorithms.kmeans.partition import Partition, greatest
 from clumpd_kernels import Array
 
+_CYCLE = 12
+"""Rounded means of rows an ulp apart can go round in circles, whose lengths divide this."""
+
 
 class Run(NamedTuple):
     n_iter: int
@@ -25,7 +28,7 @@ def lloyd(
     if not _fill(partition, k):
         return Run(1, True)
     backend, metric = partition.backend, partition.points.space.metric
-    each, at_last_fill = backend.xp.arange(k, dtype=np.int32), math.inf
+    each, earlier = backend.xp.arange(k, dtype=np.int32), partition.centres
     for n_iter in range(1, max_iter + 1):
         before, (_, weights, means) = partition.centres, partition.tally
         centres, lengths = metric.centres(means, before)
@@ -34,16 +37,18 @@ def lloyd(
         if not partition.tally.n_moved:  # scikit-learn counts the pass that finds no change.
             return Run(min(n_iter + 1, max_iter), True)
         if not partition.tally.weights.all():
-            # Rounded means can empty a cluster of rows an ulp apart again and again.
-            if not _fill(partition, k) or partition.inertia >= at_last_fill:
+            if not _fill(partition, k):
                 return Run(n_iter, True)
-            at_last_fill = partition.inertia
         elif shifts is not None:
             gain = (
                 weights * backend.to_host(shifts if lengths is None else shifts * lengths)
             ).sum()
             if gain < tol * inertia and gain < tol * (inertia := partition.inertia):
                 return Run(n_iter, True)
+        if n_iter % _CYCLE == 0:
+            if (centres == earlier).all():
+                return Run(n_iter, True)
+            earlier = centres
     return Run(max_iter, False)
 
 

@@ -28,6 +28,8 @@ from clumpd.errors import InvalidInput, counted, listed
 from clumpd.limits import LARGEST_VALUE
 from clumpd_kernels import Array
 
+CENTRES_FORM = "Write centres as [[1, 1], [5, 4]]; a flat list is centres of one value each."
+
 
 def _init(value: Any) -> Any:
     if isinstance(value, str):
@@ -35,6 +37,8 @@ def _init(value: Any) -> Any:
             return name
         value = split_list(value)
     elif isinstance(value, list):
+        if value and isinstance(name := value[0], str) and name[:1].isalpha():
+            return _init(name if set(map(str, value)) == {name} else None)
         value = [split_list(centre) if isinstance(centre, str) else centre for centre in value]
     centres = numbers(value)
     if not centres.size or centres.ndim not in (1, 2):
@@ -66,7 +70,7 @@ class KMeansParams(Params):
 
     It may be left out when init lists centres.
     """
-    max_clusters: Annotated[Count, Field(ge=2)] = 20
+    max_clusters: Annotated[int, Field(ge=2, lt=2**31)] = 20
     """The most clusters that `auto` tries."""
     init: _Init = "k-means++"
     """Where the centres start: `k-means++`, `random`, `farthest`, `hierarchical`, or a list."""
@@ -94,7 +98,7 @@ class KMeansParams(Params):
             raise InvalidInput(
                 "conflicting_parameter",
                 f"n_clusters is {self.n_clusters}, "
-                f"but init has {counted(len(self.init), 'centre')}.",
+                f"but init has {counted(len(self.init), 'centre')}. {CENTRES_FORM}",
             )
         return self
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clumpd.algorithms.hierarchy.tree import at_least_one
+from clumpd.algorithms.hierarchy.clusters import in_wards_range
 from clumpd.algorithms.kmeans.lloyd import lloyd
 from clumpd.algorithms.kmeans.partition import Partition, Spread, greatest
 from clumpd_kernels import Array, Backend
@@ -87,10 +87,9 @@ def _merged(means: Array, weights: Array, k: int, backend: Backend) -> Array:
     """
     placed = backend.xp.asarray
     while (n := len(means)) > k:
-        own, (sizes, _) = np.arange(n), at_least_one(placed(weights), backend)
-        nearest, cost = map(
-            backend.to_host, backend.index(means).nearest_clusters(sizes, placed(own))
-        )
+        own, (scaled, sizes, _) = np.arange(n), in_wards_range(means, placed(weights), backend)
+        found = backend.index(scaled).nearest_clusters(sizes, placed(own))
+        nearest, cost = map(backend.to_host, found)
         a = np.flatnonzero((nearest[nearest] == own) & (own < nearest))
         a = a[np.argsort(cost[a], kind="stable")[: n - k]]
         b, n = nearest[a], n - len(a)

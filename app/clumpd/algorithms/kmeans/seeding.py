@@ -21,6 +21,7 @@ _BATCH_SHARE = 4
 """A round adds at most one centre for each so many that are chosen, or left to choose."""
 
 _MOST_IN_BATCH = 4096
+_FEW_CANDIDATES = 64
 
 _DRAWN_PER_CENTRE = 8
 """The rows that `farthest` chooses among, and the least that `hierarchical` builds a tree of."""
@@ -41,6 +42,8 @@ def kmeans_plus_plus(
     def preferred(errors: Array, count: int) -> Array:
         draws = random.random(count * (2 + int(math.log(k))))
         candidates = drawn(whole(errors * weights, backend), draws, backend)
+        if len(candidates) > _FEW_CANDIDATES:  # Equal centres tie for every row, which is slow.
+            candidates = candidates[without_duplicates(points.values[candidates], backend)[0]]
         trial.move_to(_centres(points, candidates))
         saved = whole(xp.maximum(errors - trial.errors, 0) * weights, backend)
         gains = xp.zeros(len(candidates), np.uint64)
