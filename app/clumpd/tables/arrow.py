@@ -12,6 +12,7 @@ from clumpd.tables.features import Features, Selection, check_choice, check_size
 from clumpd_kernels import Array
 
 _BLOCK_ROWS = 4096
+_SINGLE = pa.float16(), pa.float32()
 _LISTS = (
     *(pa.ListType, pa.LargeListType, pa.ListViewType, pa.LargeListViewType),
     *(pa.FixedSizeListType, pa.FixedShapeTensorType),
@@ -84,10 +85,10 @@ def described(
 
 
 def features(table: pa.Table, chosen: list[str], beside: list[str], max_cells: int) -> Features:
-    n = table.num_rows
-    check_size(n, len(chosen), max_cells)
+    n, size = table.num_rows, cell_bytes(table.schema, chosen)
+    check_size(n, len(chosen), max_cells, size)
     widths = [_width(_stored(table[name]), name) for name in chosen]
-    check_size(n, sum(widths) + len(others(beside, chosen)), max_cells)
+    check_size(n, sum(widths) + len(others(beside, chosen)), max_cells, size)
     parts = [_numbers(_stored(table[name])).reshape(n, -1) for name in chosen]
     if len(parts) == 1:
         values = parts[0]
@@ -98,6 +99,11 @@ def features(table: pa.Table, chosen: list[str], beside: list[str], max_cells: i
             np.concatenate([part[rows] for part in parts], axis=1, out=values[rows])
     extra = {name: _numbers(table[name]).astype(np.float64, copy=False) for name in beside}
     return Features(values, chosen, [], widths, extra)
+
+
+def cell_bytes(schema: pa.Schema, chosen: list[str]) -> int:
+    kinds = (schema.field(name).type for name in chosen)
+    return 4 if all(getattr(kind, "value_type", kind) in _SINGLE for kind in kinds) else 8
 
 
 def _is_number(kind: pa.DataType) -> bool:
@@ -141,6 +147,6 @@ def _numbers(column: pa.ChunkedArray) -> Array:
         column = column.cast(column.type.value_type)
     if pa.types.is_decimal(column.type):
         column = column.cast(pa.large_string())  # The direct cast can miss the nearest float64.
-    single = column.type in (pa.float16(), pa.float32())
-    numbers: Array = column.cast(pa.float32() if single else pa.float64(), safe=False).to_numpy()
+    kind = pa.float32() if column.type in _SINGLE else pa.float64()
+    numbers: Array = column.cast(kind, safe=False).to_numpy()
     return numbers

@@ -10,9 +10,6 @@ from clumpd.limits import MAX_COLUMNS, MAX_ROWS
 from clumpd.tables.coordinates import latitude_and_longitude
 from clumpd_kernels import Array
 
-_BYTES_PER_CELL = 24
-"""As decoded, as a feature, and in a backend's own copy."""
-
 _ALWAYS_FITS_CELLS = 2**20
 
 
@@ -84,8 +81,8 @@ def check_choice(chosen: list[str], names: list[str]) -> None:
             raise InvalidInput("repeated_column", f"Column {quoted(name)} is in {where} twice.")
 
 
-def check_size(n_rows: int, width: int, max_cells: int) -> None:
-    """To be called before the matrix is made."""
+def check_size(n_rows: int, width: int, max_cells: int, cell_bytes: int = 8) -> None:
+    """To be called before the matrix is made, with the host memory that a cell of it takes."""
     if not n_rows or not width:
         raise InvalidInput("empty_table", f"The table has no {'columns' if n_rows else 'rows'}.")
     shape = f"The table has {counted(n_rows, 'row')} of {counted(width, 'feature')}"
@@ -95,8 +92,9 @@ def check_size(n_rows: int, width: int, max_cells: int) -> None:
         raise TooLarge("too_many_cells", f"{shape}; the limits are {limits}.")
     if cells > max_cells:
         raise TooLarge("too_many_cells", f"{shape}; the limit is {counted(max_cells, 'cell')}.")
-    if cells > _ALWAYS_FITS_CELLS:
-        most = psutil.virtual_memory().available // _BYTES_PER_CELL // width
+    if cells > _ALWAYS_FITS_CELLS and cell_bytes:
+        # The matrix, as much again for a backend's own copies, and the float64 points of `scale`.
+        most = psutil.virtual_memory().available // (2 * cell_bytes + 8) // width
         if n_rows > most:
             raise TooLarge(
                 "not_enough_memory", f"{shape}; about {most:,} rows would fit in memory."

@@ -46,7 +46,7 @@ def features(file: pq.ParquetFile, selection: Selection, max_cells: int) -> Feat
         read = chosen + others(selection.beside, chosen)
         vectors = [name for name in chosen if arrow.is_vector(schema.field(name).type)]
         width = len(read) - len(vectors) + -(-_count_values(file, vectors) // max(n_rows, 1))
-        check_size(n_rows, width, max_cells)
+        check_size(n_rows, width, max_cells, arrow.cell_bytes(schema, chosen))
         found = arrow.features(file.read(read), chosen, selection.beside, max_cells)
         return arrow.described(found, schema, selection.features)
 

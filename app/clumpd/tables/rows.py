@@ -26,11 +26,12 @@ def from_array(array: Array, selection: Selection, max_cells: int) -> Features:
     if array.dtype.kind not in "biuf":
         return from_lists(array.tolist(), selection, max_cells)
     array = array[:, None] if array.ndim == 1 else array
-    chosen, ignored = _choose(len(array), array.shape[1], selection, max_cells)
+    dtype = np.float32 if array.dtype.kind == "f" and array.itemsize <= 4 else np.float64
+    cell_bytes = np.dtype(dtype).itemsize if isinstance(array, np.ndarray) else 0
+    chosen, ignored = _choose(len(array), array.shape[1], selection, max_cells, cell_bytes)
     beside = {name: _plain(array[:, int(name)], np.float64) for name in selection.beside}
     if ignored or selection.features:
         array = array[:, list(map(int, chosen))]
-    dtype = np.float32 if array.dtype.kind == "f" and array.itemsize <= 4 else np.float64
     return Features(_plain(array, dtype), chosen, ignored, [1] * len(chosen), beside)
 
 
@@ -68,10 +69,11 @@ def _cells(rows: Sequence[Any], columns: list[str], taken: tuple[type, ...] = (f
 
 
 def _choose(
-    n_rows: int, width: int, selection: Selection, max_cells: int
+    n_rows: int, width: int, selection: Selection, max_cells: int, cell_bytes: int = 8
 ) -> tuple[list[str], list[str]]:
     columns = selection.features
-    check_size(n_rows, min(width, len(columns + selection.beside)) if columns else width, max_cells)
+    n_read = min(width, len(columns + selection.beside)) if columns else width
+    check_size(n_rows, n_read, max_cells, cell_bytes)
     check_size(1, width, MAX_COLUMNS)
     names = list(map(str, range(width)))
     if columns is None and not selection.beside:

@@ -1,12 +1,16 @@
 """Tables larger than the device, and working memory."""
 
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
+import psutil
 import pytest
 
 import clumpd
 from clumpd.results.encode import to_json
+from clumpd.tables import Selection, features_of
 from clumpd_kernels.cuda import CudaBackend
 from tests.samples import sample
 
@@ -50,3 +54,14 @@ def test_working_memory_is_under_twice_the_data(dtype, k):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 2 * points.nbytes
+
+
+def test_the_hosts_memory_limits_tables_by_their_type_and_not_those_on_a_device(
+    host_backend, monkeypatch
+):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=20 * 2**21))
+    single = np.zeros((2**20, 2), np.float32)
+    for fits in single, pd.DataFrame(single), host_backend.xp.zeros((2**22, 2)):
+        assert len(features_of(fits, Selection()).values) == len(fits)
+    with pytest.raises(clumpd.ClumpdError, match="about 873,813 rows would fit"):
+        features_of(single.astype(float), Selection())
