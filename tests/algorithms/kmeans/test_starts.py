@@ -6,6 +6,10 @@ from scipy.cluster import hierarchy
 
 import clumpd
 from clumpd.algorithms.kmeans import solving
+from clumpd.algorithms.kmeans.lloyd import lloyd
+from clumpd.algorithms.kmeans.partition import Partition
+from clumpd.tables.metrics import Metric
+from clumpd.tables.points import Points, Space
 from tests import naive
 from tests.algorithms.kmeans.checks import (
     assert_describes_one_solution,
@@ -149,3 +153,21 @@ def test_more_starts_find_a_lower_inertia_and_seeds_differ():
     )
     assert ten.inertia < one.inertia != other.inertia
     assert_describes_one_solution(points, ten)
+
+
+def test_momentum_ends_a_slow_drift_sooner_and_on_the_means(backend):
+    points = np.linspace(0, 1, 1500)[:, None] ** 2
+    partition = Partition(
+        Points(backend.xp.asarray(points), Space(Metric(backend), None, backend)), backend
+    )
+
+    def run(momentum):
+        start = backend.xp.asarray(points[::60])
+        n_iter, converged = lloyd(partition, start, 25, 999, 0, momentum=momentum)
+        assert converged
+        assert partition.centres.tolist() == partition.tally.means.tolist()
+        return n_iter, partition.inertia
+
+    (plain, plain_inertia), (quick, quick_inertia) = run(0), run(0.8)
+    assert quick < 0.6 * plain
+    assert quick_inertia <= plain_inertia

@@ -8,8 +8,8 @@ import numpy as np
 from clumpd.algorithms.kmeans.partition import Partition, greatest
 from clumpd_kernels import Array
 
-_CYCLE = 12
-"""Rounded means of rows an ulp apart can go round in circles, whose lengths divide this."""
+_CHECK_EVERY = 12
+"""Iterations between checks for going round in circles, whose lengths mostly divide this."""
 
 
 class Run(NamedTuple):
@@ -18,38 +18,63 @@ class Run(NamedTuple):
 
 
 def lloyd(
-    partition: Partition, start: Array, k: int, max_iter: int, tol: float, inertia: float = math.inf
+    partition: Partition,
+    start: Array,
+    k: int,
+    max_iter: int,
+    tol: float,
+    *,
+    inertia: float = math.inf,
+    momentum: float = 0,
 ) -> Run:
     """Leaves the partition with k clusters that have weight, or else one for each distinct row.
 
     `inertia` is any upper bound. It only falls, so it is measured only when `tol` might be met.
+
+    With `momentum`, centres overshoot their means by that part of the means' last step (Nesterov),
+    for as long as that lowers inertia. The last step is always a plain one.
     """
     partition.move_to(start)
     if not _fill(partition, k):
         return Run(1, True)
-    backend, metric = partition.backend, partition.points.space.metric
-    each, earlier = backend.xp.arange(k, dtype=np.int32), partition.centres
+    last = checked = partition.centres
+    at_check = math.inf
     for n_iter in range(1, max_iter + 1):
-        before, (_, weights, means) = partition.centres, partition.tally
-        centres, lengths = metric.centres(means, before)
-        shifts = backend.squared_errors(centres, before, each) if tol else None
-        partition.move_to(centres)
-        if not partition.tally.n_moved:  # scikit-learn counts the pass that finds no change.
+        centres, gain = _step(partition, tol > 0)
+        may_end = tol > 0 and gain < tol * inertia
+        plain = not (momentum and 2 < n_iter < max_iter and partition.tally.n_moved) or may_end
+        partition.move_to(centres if plain else centres + momentum * (centres - last))
+        last = centres
+        if plain and not partition.tally.n_moved:  # scikit-learn counts the pass that finds that.
             return Run(min(n_iter + 1, max_iter), True)
         if not partition.tally.weights.all():
             if not _fill(partition, k):
                 return Run(n_iter, True)
-        elif shifts is not None:
-            gain = (
-                weights * backend.to_host(shifts if lengths is None else shifts * lengths)
-            ).sum()
-            if gain < tol * inertia and gain < tol * (inertia := partition.inertia):
-                return Run(n_iter, True)
-        if n_iter % _CYCLE == 0:
-            if (centres == earlier).all():
-                return Run(n_iter, True)
-            earlier = centres
+            last = partition.centres
+        elif may_end and gain < tol * (inertia := partition.inertia):
+            return Run(n_iter, True)
+        if n_iter % _CHECK_EVERY:
+            continue
+        if momentum:
+            momentum *= partition.inertia < at_check
+            at_check = partition.inertia
+        elif (centres == checked).all():  # Rounded means of rows an ulp apart can circle.
+            return Run(n_iter, True)
+        checked = centres
     return Run(max_iter, False)
+
+
+def _step(partition: Partition, measured: bool) -> tuple[Array, float]:
+    """The best centres for the present labels, and by how much they would lower inertia."""
+    backend, (_, weights, means) = partition.backend, partition.tally
+    centres, lengths = partition.points.space.metric.centres(means, partition.centres)
+    if not measured:
+        return centres, math.inf
+    each = backend.xp.arange(len(centres), dtype=np.int32)
+    shifts = backend.squared_errors(centres, partition.centres, each)
+    return centres, (
+        weights * backend.to_host(shifts if lengths is None else shifts * lengths)
+    ).sum()
 
 
 def _fill(partition: Partition, k: int) -> bool:

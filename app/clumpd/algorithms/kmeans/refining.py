@@ -56,7 +56,9 @@ def refined(
     least, tactics = math.inf, list(_TACTICS)
 
     def settle(centres: Array, n_clusters: int, iterations: int) -> None:
-        lloyd(partition, centres, n_clusters, min(iterations, max_iter), worthwhile / 4, least)
+        lloyd(
+            partition, centres, n_clusters, min(iterations, max_iter), worthwhile / 4, inertia=least
+        )
 
     partition.reserve(k + math.ceil(k * max(tactic.share for tactic in tactics)))
     settle(start, k, _ITERATIONS_OUT)

@@ -21,6 +21,9 @@ _ROWS_PER_CENTRE = 32
 _ROWS_PER_CELL = 4
 _PILOT_SHARE = 4
 
+_MOMENTUM = 0.8
+"""Where clusters touch, centres drift one way for hundreds of plain iterations."""
+
 
 class Solution(NamedTuple):
     centres: Array
@@ -35,13 +38,15 @@ def solve(partition: Partition, k: int, params: KMeansParams, listed: Array | No
     if listed is None or params.refines():
         seeded, rehearsal = _samples(partition, k, params.refines(), random)
 
+    momentum = _MOMENTUM if params.refines() else 0
+
     def attempt() -> Solution:
         start = listed
         if start is None:
             start = SEEDINGS[str(params.init)](seeded, k, random, backend)
         if params.refines() and k > 1:
             start = refined(rehearsal, start, k, params.max_iter, random)
-        run = lloyd(partition, start, k, params.max_iter, params.tol)
+        run = lloyd(partition, start, k, params.max_iter, params.tol, momentum=momentum)
         return Solution(partition.centres, partition.inertia, run)
 
     attempts = (attempt() for _ in range(params.n_init if listed is None else 1))
