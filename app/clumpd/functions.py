@@ -4,7 +4,7 @@ import inspect
 from typing import Any, Protocol, cast
 
 from clumpd.algorithms.base import Algorithm, R
-from clumpd.algorithms.parameters import validated
+from clumpd.algorithms.validation import validated
 from clumpd.jobs.run import run
 from clumpd.tables import features_of, is_on_device
 from clumpd_kernels import Backend, BackendName, choose_backend

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from clumpd.algorithms import ALGORITHMS
-from clumpd.algorithms.parameters import Params, from_text, validated
+from clumpd.algorithms.parameters import Params
+from clumpd.algorithms.validation import from_text, validated
 from clumpd.jobs.blobs import Blob, Parcel
 from clumpd.jobs.run import run
 from clumpd.results.encode import to_json

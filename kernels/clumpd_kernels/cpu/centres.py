@@ -59,24 +59,20 @@ class CentreSearch:
 
         def screen(block: slice) -> Array:
             if drift:
-                rows = self._due(block, drift, single, cost)
+                guess = self._labels.take(rows := self._due(block, drift, single, cost))
             else:
-                rows = np.arange(block.start, block.stop)
+                guess, rows = None, np.arange(block.start, block.stop)
             if tree:
                 found = tree.nearest(self._points, rows)
             else:
-                found = single.nearest(
-                    self._packed, rows, self._labels.take(rows) if drift else None
-                )
+                found = single.nearest(self._packed, rows, guess)
             self._keep(rows if drift else block, found)
-            still_open: Array = rows[found.lower <= found.upper]
-            return still_open
+            return rows.compress(found.lower <= found.upper)
 
         # Few, long blocks: threads that make many short calls to NumPy mostly wait for the GIL.
         shared = max(-(-n // threads.count()), 8 * rows_per_block(cost + width))
-        self._decide(
-            np.concatenate(map_blocks(screen, n, min(shared, 2 * rows_per_block(1)))), single
-        )
+        still_open = map_blocks(screen, n, min(shared, 2 * rows_per_block(1)))
+        self._decide(np.concatenate(still_open), single)
         return self._labels
 
     def _keep(self, rows: Array | slice, found: Nearest) -> None:

@@ -19,6 +19,7 @@ _WORTH_BOUNDS = 256
 """Below so many operations for a row, examining it costs no more than keeping its bounds."""
 
 _FEW_MOVED = 0.75
+"""Up to this share of the centres, rows are first compared with those that moved."""
 
 _CENTRES_SHARE = 2.0
 """Rows lie farther from the origin than means do, and margins in this proportion add up to less."""
@@ -45,7 +46,8 @@ class CentreSearch:
 
     def nearest(self, centres: Array) -> Array:
         k, width = centres.shape
-        dim = narrow_width(width) or MIDDLE_WIDTH * (width <= MIDDLE_WIDTH and k <= _FEW_CENTRES)
+        is_middling = width <= MIDDLE_WIDTH and k <= _FEW_CENTRES
+        dim = narrow_width(width) or (MIDDLE_WIDTH if is_middling else None)
         keeps_bounds = not dim or k * (dim + 4) > _WORTH_BOUNDS
         few = 0 if dim else int(k * _FEW_MOVED) // TILE * TILE
         rows, drift = self._all_rows, None
@@ -72,9 +74,8 @@ class CentreSearch:
 
     @cached_property
     def _cells(self) -> Array:
-        return self._screen.single(
-            self._points, narrow_width(self._points.shape[1]) or MIDDLE_WIDTH
-        ).cells
+        dim = narrow_width(self._points.shape[1]) or MIDDLE_WIDTH
+        return self._screen.single(self._points, dim).cells
 
     @cached_property
     def _halves(self) -> Struct:
@@ -96,9 +97,8 @@ class CentreSearch:
         screened = self._cells, precision, self._screen.single(centres, dim)
         arguments = points, centres, points.shape[1], *screened, rows, self._kept, keeps_bounds
         n_threads = count_of(len(points), gpu.sizes.rows_per_thread)
-        gpu.launch(
-            "nearest_narrow.cu", f"nearest_narrow<{real(points)}, {dim}>", n_threads, *arguments
-        )
+        kernel = f"nearest_narrow<{real(points)}, {dim}>"
+        gpu.launch("nearest_narrow.cu", kernel, n_threads, *arguments)
 
     def _compare_with_moved(self, targets: Packed, drift: Struct) -> None:
         gpu, lists = self._gpu, self._lists

@@ -3,7 +3,8 @@
 from typing import Any
 
 from clumpd.algorithms.base import Algorithm
-from clumpd.algorithms.parameters import Count, EuclideanParams, PositiveLength
+from clumpd.algorithms.fields import Count, PositiveLength
+from clumpd.algorithms.parameters import EuclideanParams
 from clumpd.results.models import Booleans, Notice, Result
 from clumpd.results.summary import summarise
 from clumpd.tables.points import Points

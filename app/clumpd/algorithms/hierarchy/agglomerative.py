@@ -5,9 +5,10 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from clumpd.algorithms.base import Algorithm, require_rows
+from clumpd.algorithms.fields import Count, Length
 from clumpd.algorithms.hierarchy import cuts
 from clumpd.algorithms.hierarchy.tree import Linkage, tree
-from clumpd.algorithms.parameters import Count, EuclideanParams, Length
+from clumpd.algorithms.parameters import EuclideanParams
 from clumpd.errors import InvalidInput
 from clumpd.results.models import Matrix, Part, Result
 from clumpd.results.summary import summarise

@@ -10,6 +10,7 @@ from clumpd.errors import InvalidInput, counted
 from clumpd.results.models import Integers, Matrix, Part
 from clumpd.results.summary import numbered
 from clumpd_kernels import Backend
+from clumpd_kernels.backend import LEAST_WEIGHT
 
 
 class SuperClusters(Part):
@@ -33,7 +34,8 @@ def require_mergeable(k: int, n_groups: int, linkage: Linkage, backend: Backend)
 
 def super_clusters(partition: Partition, n_groups: int, linkage: Linkage) -> SuperClusters:
     points, backend, k = partition.points, partition.backend, len(partition.centres)
-    weights = backend.xp.asarray(partition.tally.weights)
+    weights = partition.tally.weights
+    weights = backend.xp.asarray(weights.clip(2 * LEAST_WEIGHT * weights.max()))  # None is zero.
     centroids = replace(points, values=partition.centres).weighted(weights, points.weight_unit)
     merges = tree(centroids, linkage, backend)
     labels, _ = numbered(cut(merges, min(n_groups, k), backend)[partition.labels], backend)

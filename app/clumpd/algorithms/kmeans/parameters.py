@@ -12,18 +12,11 @@ from pydantic import (
     model_validator,
 )
 
+from clumpd.algorithms.fields import Count, Length, Repeatable, SampleWeight, numbers, split_list
 from clumpd.algorithms.hierarchy.tree import Linkage
 from clumpd.algorithms.kmeans.seeding import Seeding
-from clumpd.algorithms.parameters import (
-    Count,
-    Length,
-    Params,
-    Repeatable,
-    SampleWeight,
-    missing_parameter,
-    numbers,
-    split_list,
-)
+from clumpd.algorithms.parameters import Params
+from clumpd.algorithms.validation import missing_parameter
 from clumpd.errors import InvalidInput, counted, listed
 from clumpd.limits import LARGEST_VALUE
 from clumpd_kernels import Array

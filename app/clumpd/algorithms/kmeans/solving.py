@@ -15,11 +15,14 @@ from clumpd.errors import InvalidInput
 from clumpd.tables.points import Points
 from clumpd_kernels import Array
 
-_LEAST_SAMPLE = 8192
-_LEAST_REHEARSAL = 32768
-_ROWS_PER_CENTRE = 32
-_ROWS_PER_CELL = 4
+_LEAST_SAMPLE, _ROWS_PER_CENTRE = 8192, 32
+"""Of the sample to seed on."""
+
+_LEAST_REHEARSAL, _ROWS_PER_CELL = 32768, 4
+"""Of the sample to refine on. A cell is a column of a centre."""
+
 _PILOT_SHARE = 4
+"""The pilot, whose errors the samples are drawn by, is seeded on so many times fewer rows."""
 
 _MOMENTUM = 0.8
 """Where clusters touch, centres drift one way for hundreds of plain iterations."""
@@ -37,7 +40,6 @@ def solve(partition: Partition, k: int, params: KMeansParams, listed: Array | No
     seeded, rehearsal = partition.points, partition
     if listed is None or params.refines():
         seeded, rehearsal = _samples(partition, k, params.refines(), random)
-
     momentum = _MOMENTUM if params.refines() else 0
 
     def attempt() -> Solution:
