@@ -6,11 +6,7 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 import orjson
-from pydantic import (
-    BeforeValidator,
-    Field,
-    PlainValidator,
-)
+from pydantic import BeforeValidator, Field, PlainValidator
 
 from clumpd.tables import is_on_device
 from clumpd_kernels import Array

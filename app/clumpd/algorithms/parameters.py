@@ -2,11 +2,7 @@
 
 from typing import Literal, Self, TypeVar
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    model_validator,
-)
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from clumpd.algorithms.fields import ColumnNames, Seed
 from clumpd.errors import InvalidInput

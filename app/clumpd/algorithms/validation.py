@@ -5,10 +5,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from pydantic import (
-    TypeAdapter,
-    ValidationError,
-)
+from pydantic import TypeAdapter, ValidationError
 
 from clumpd.algorithms.fields import Repeatable
 from clumpd.algorithms.parameters import P, Params
