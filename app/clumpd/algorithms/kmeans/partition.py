@@ -1,4 +1,4 @@
-"""Rows shared out among centres. All that k-means does row by row goes through here."""
+"""Rows shared out among centres, and the figures by cluster that follow."""
 
 import math
 from functools import cached_property
