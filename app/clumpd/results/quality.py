@@ -60,7 +60,7 @@ def quality(points: Points, labels: Array, n_clusters: int, seed: int, backend: 
     )
     unbreached = np.where(judged.is_sample, np.array(None), True)
     return Quality(
-        silhouette=mean_silhouette(scores[: judged.n_drawn]),
+        silhouette=_mean_of_known(scores[: judged.n_drawn]),
         davies_bouldin=_davies_bouldin(points.values, labels, sizes, backend),
         silhouettes=np.divide(sums, sizes, out=np.full(n_clusters, np.nan), where=sizes > 0),
         well_separated=np.where(breaches > 0, False, unbreached).tolist(),
@@ -83,7 +83,7 @@ def silhouettes(points: Points, ways: Array, backend: Backend) -> tuple[Array, A
     return scores, enclosed
 
 
-def mean_silhouette(scores: Array) -> float | None:
+def _mean_of_known(scores: Array) -> float | None:
     known = scores[~np.isnan(scores)]
     return float(known.mean()) if len(known) else None
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
 from clumpd.tables.metrics import Metric
 from clumpd.tables.scaling import Standard
 from clumpd.tables.weights import normalised
@@ -47,6 +49,10 @@ class Points:
     def some(self, rows: Array) -> Self:
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, values=self.values[rows], weights=weights)
+
+    def as_centres(self, rows: Array) -> Array:
+        centres: Array = self.values[rows].astype(np.float64)
+        return centres
 
     def counting(self) -> Array:
         """The rows that have some weight."""

@@ -12,18 +12,17 @@ _FEW_PAIRS = 256
 _FEW_COLUMNS = 3
 
 
-def sum_of_squares(differences: Array) -> Array:
-    """Along the last axis, overwriting the argument. `sum` and `einsum` pick their own order."""
-    *shape, width = differences.shape
+def _sum_of_squares(differences: Array) -> Array:
+    """Of each row, overwriting the argument. `sum` and `einsum` pick their own order."""
+    n, width = differences.shape
     if width > _FEW_COLUMNS and _cdist_is_exact():
-        origin = np.zeros((1, width))
-        return cdist(origin, differences.reshape(-1, width), "sqeuclidean").reshape(shape)
+        return cdist(np.zeros((1, width)), differences, "sqeuclidean").ravel()
     squares = np.square(differences, out=differences)
-    if squares[..., 0].size < _FEW_PAIRS:
-        return np.cumsum(squares, axis=-1)[..., -1]
-    total: Array = squares[..., 0].copy()
+    if n < _FEW_PAIRS:
+        return np.cumsum(squares, axis=1)[:, -1]
+    total: Array = squares[:, 0].copy()
     for column in range(1, width):
-        total += squares[..., column]
+        total += squares[:, column]
     return total
 
 
@@ -34,7 +33,7 @@ def squared_pairs(a: Array, i: Array | None, b: Array, j: Array) -> Array:
     def work(block: slice) -> None:
         differences = b.take(j[block], axis=0).astype(np.float64, copy=False)
         differences -= a[block] if i is None else a.take(i[block], axis=0)
-        out[block] = sum_of_squares(differences)
+        out[block] = _sum_of_squares(differences)
 
     map_blocks(work, len(j), rows_per_block(a.shape[1] + 1))
     return out

@@ -67,7 +67,6 @@ __global__ void squared_distances(const Real* a, int n_a, const Real* b, int n_b
     for (int column = 0; column < min(SPAN, width - first); ++column) {
 #pragma unroll
       for (int cell = 0; cell < 16; ++cell) {
-        if (cell / 4 * DOWN >= n_a - top) break;  // Seeding sends only a few rows.
         const double difference =
             of_a[column][y + cell / 4 * DOWN] - of_b[column][x + cell % 4 * ACROSS];
         sum[cell / 4][cell % 4] += difference * difference;

@@ -37,15 +37,15 @@ class Partition:
     @cached_property
     def tally(self) -> Tally:
         """Its moves are those since the last tally."""
-        if (k := len(self.centres)) > self._capacity:
-            self.reserve(k)
+        self.reserve(k := len(self.centres))
         n_moved, weights, means = self._sums.assign(self.labels)
         return Tally(n_moved, weights[:k], means[:k])
 
     def reserve(self, n_clusters: int) -> None:
         """Make room for so many centres, so that adding some does not start the sums anew."""
-        self._sums = self._sums_of(self.points.values, n_clusters)
-        self._capacity = n_clusters
+        if n_clusters > self._capacity:
+            self._sums = self._sums_of(self.points.values, n_clusters)
+            self._capacity = n_clusters
 
     def sizes(self) -> Array:
         n_clusters = len(self.tally.weights)
@@ -75,8 +75,7 @@ class Partition:
             self.labels if weights is None else xp.where(weights > 0, self.labels, np.int32(-1))
         )
         rows = self.backend.least_rows(-self.errors, labels, len(self.centres))
-        centres: Array = self.points.values[rows[xp.asarray(clusters)]].astype(np.float64)
-        return centres
+        return self.points.as_centres(rows[xp.asarray(clusters)])
 
     def _sums_of(self, values: Array, n_clusters: int) -> ClusterSums:
         return self.backend.cluster_sums(values, n_clusters, self.points.weights)

@@ -48,16 +48,16 @@ def sample(
     return points.some(rows).weighted(counts * weights[rows] / shares[rows])
 
 
-def coreset(pilot: Partition, size: int, random: np.random.Generator) -> Points:
-    """A sample that misses nothing that matters to inertia (Bachem, Lucic and Krause, 2017).
+def importance_to(pilot: Partition) -> Array:
+    """For a sample that misses nothing that matters to inertia (Bachem, Lucic and Krause, 2017).
 
     A row's importance is its part of the pilot's inertia, so that what the pilot missed is drawn,
     plus its part of its cluster, so that what it found is not lost, plus its part of the table.
     """
     points, backend, weights = pilot.points, pilot.backend, pilot.spread.weights
     by_cluster = 1 / np.where(weights, weights * len(weights), 1) + 1 / weights.sum()
-    importance = pilot.errors / (pilot.inertia or 1)
+    importance: Array = pilot.errors / (pilot.inertia or 1)
     importance += backend.xp.asarray(by_cluster)[pilot.labels]
     if points.weights is not None:
         importance *= points.weights
-    return sample(points, importance, size, random, backend)
+    return importance

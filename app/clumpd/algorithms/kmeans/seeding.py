@@ -44,7 +44,7 @@ def kmeans_plus_plus(
         candidates = drawn(whole(errors * weights, backend), draws, backend)
         if len(candidates) > _FEW_CANDIDATES:  # Equal centres tie for every row, which is slow.
             candidates = candidates[without_duplicates(points.values[candidates], backend)[0]]
-        trial.move_to(_centres(points, candidates))
+        trial.move_to(points.as_centres(candidates))
         saved = whole(xp.maximum(errors - trial.errors, 0) * weights, backend)
         gains = xp.zeros(len(candidates), np.uint64)
         xp.add.at(gains, trial.labels, saved.view(np.uint64))
@@ -66,7 +66,7 @@ def farthest(points: Points, k: int, random: np.random.Generator, backend: Backe
 
 
 def at_random(points: Points, k: int, random: np.random.Generator, backend: Backend) -> Array:
-    centres = _centres(points, _shuffled(points, k, random, backend))
+    centres = points.as_centres(_shuffled(points, k, random, backend))
     distinct: Array = centres[without_duplicates(centres, backend)[0]]
     return distinct
 
@@ -80,7 +80,7 @@ def hierarchical(points: Points, k: int, random: np.random.Generator, backend: B
     k = min(k, 1 + int(backend.xp.count_nonzero(merges[:, 2])))
     labels, _ = numbered(cut(merges, k, backend), backend)
     means = backend.cluster_sums(points.values, k, points.weights).assign(labels).means
-    return points.space.metric.centres(means, _centres(points, backend.xp.arange(k)))[0]
+    return points.space.metric.centres(means, points.as_centres(backend.xp.arange(k)))[0]
 
 
 SEEDINGS: dict[str, Callable[[Points, int, np.random.Generator, Backend], Array]] = {
@@ -100,12 +100,12 @@ def _grown(
     best first. A row is passed over if a better one is nearer to it than any centre so far.
     """
     points, backend, xp = trial.points, trial.backend, trial.backend.xp
-    chosen, count, errors = [_centres(points, first)], 1, xp.full(len(points), np.inf)
+    chosen, count, errors = [points.as_centres(first)], 1, xp.full(len(points), np.inf)
     while count < k and len(chosen[-1]):
         trial.move_to(chosen[-1])
         errors = xp.minimum(errors, trial.errors)
         batch = min(count // _BATCH_SHARE, (k - count) // _BATCH_SHARE, _MOST_IN_BATCH)
-        centres = _centres(points, rows := preferred(errors, max(1, batch)))
+        centres = points.as_centres(rows := preferred(errors, max(1, batch)))
         if len(rows) > 1:
             turn, near = xp.arange(len(rows)), backend.squared_distances(centres, centres)
             centres = centres[~((near < errors[rows]) & (turn[:, None] < turn)).any(axis=0)]
@@ -121,8 +121,3 @@ def _shuffled(points: Points, count: int, random: np.random.Generator, backend: 
     keys = random.exponential(size=len(rows)) / backend.to_host(points.weights_or_ones())[rows]
     shuffled: Array = backend.xp.asarray(rows[np.argsort(keys, kind="stable")[:count]])
     return shuffled
-
-
-def _centres(points: Points, rows: Array) -> Array:
-    centres: Array = points.values[rows].astype(np.float64)
-    return centres

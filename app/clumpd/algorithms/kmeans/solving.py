@@ -9,7 +9,7 @@ from clumpd.algorithms.kmeans.lloyd import Run, lloyd
 from clumpd.algorithms.kmeans.parameters import KMeansParams
 from clumpd.algorithms.kmeans.partition import Partition
 from clumpd.algorithms.kmeans.refining import refined
-from clumpd.algorithms.kmeans.sampling import coreset, sample
+from clumpd.algorithms.kmeans.sampling import importance_to, sample
 from clumpd.algorithms.kmeans.seeding import SEEDINGS, kmeans_plus_plus
 from clumpd.errors import InvalidInput
 from clumpd.tables.points import Points
@@ -72,11 +72,12 @@ def _samples(
         return points, partition
     few = sample(points, None, size // _PILOT_SHARE, random, backend)
     partition.move_to(kmeans_plus_plus(few, k, random, backend))
-    seeded = coreset(partition, size, random)
+    importance = importance_to(partition)
+    seeded = sample(points, importance, size, random, backend)
     size = max(_LEAST_REHEARSAL, size, _ROWS_PER_CELL * k * points.values.shape[1])
     if len(points) <= 3 * size or not refines:
         return seeded, partition
-    return seeded, Partition(coreset(partition, size, random), backend)
+    return seeded, Partition(sample(points, importance, size, random, backend), backend)
 
 
 def reported_inertia(partition: Partition) -> float:
