@@ -5,7 +5,7 @@ import sys
 from itertools import chain
 from pathlib import Path
 
-from benchmarks import density, hierarchy, kmeans, optima, service
+from benchmarks import density, hdbscan, hierarchy, kmeans, optima, service, shapes
 from benchmarks.method import HEADER, Options, markdown
 from clumpd_kernels import choose_backend
 
@@ -13,6 +13,8 @@ SUITES = {
     "kmeans": kmeans,
     "optima": optima,
     "dbscan": density,
+    "hdbscan": hdbscan,
+    "shapes": shapes,
     "linkage": hierarchy,
     "http": service,
 }
@@ -25,10 +27,10 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="of the data")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the rows of each table")
     parser.add_argument("--rounds", type=int, default=3, help="the least, after a warm-up")
-    parser.add_argument("--sets", type=Path, help="the folder of sets that `optima` runs on")
+    parser.add_argument("--sets", type=Path, help="the folder of sets for `optima` and `shapes`")
     arguments = parser.parse_args()
-    if arguments.suites == ["optima"] and not arguments.sets:
-        parser.error("optima needs --sets")
+    if set(arguments.suites) <= {"optima", "shapes"} and not arguments.sets:
+        parser.error(f"{arguments.suites[0]} needs --sets")
     backend = choose_backend(arguments.backend)
     options = Options(backend, arguments.seed, arguments.scale, arguments.rounds, arguments.sets)
 

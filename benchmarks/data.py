@@ -12,7 +12,7 @@ from clumpd_kernels import Array
 @dataclass(frozen=True)
 class Table:
     kind: str
-    """`blobs`, `gaussian`, or a real table: `cities` or `digits`."""
+    """`blobs`, `gaussian`, `equal`, or a real table: `cities` or `digits`."""
     n_rows: int = 0
     width: int = 0
     dtype: str = "float64"
@@ -24,6 +24,8 @@ class Table:
             return random.permutation(rows)[: max(200, round(len(rows) * scale))]
         n = max(min(200, self.n_rows), round(self.n_rows * scale))
         points: Array = random.standard_normal((n, self.width), np.dtype(self.dtype).type)
+        if self.kind == "equal":
+            points[:] = points[0]
         if self.kind == "blobs":  # Forty that overlap, and a twentieth of the rows as noise.
             spread = 30 / self.width**0.75
             centres = random.uniform(-spread, spread, (40, self.width)).astype(self.dtype)

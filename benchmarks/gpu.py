@@ -45,13 +45,18 @@ def kmeans_peers(points: Array, start: Array, n_iter: int) -> Runs:
     return _of_those_installed(flashlib=flashlib, flash_kmeans=flash_kmeans, cuml=cuml)
 
 
-def dbscan_peers(points: Array, eps: float, min_samples: int) -> Runs:
-    """Each gives labels."""
+def dbscan_peers(points: Array, eps: float, min_samples: int, metric: str) -> Runs:
+    """Each gives labels. The metric is Euclidean or cosine."""
 
     def flashlib() -> Any:
         from flashlib import flash_dbscan
 
-        return flash_dbscan(_tensor(points), eps, min_samples)
+        rows = _tensor(points)
+        if metric == "cosine":
+            return flash_dbscan(
+                rows / rows.norm(dim=1, keepdim=True), (2 * eps) ** 0.5, min_samples
+            )
+        return flash_dbscan(rows, eps, min_samples)
 
     def dbscan_torch() -> Any:
         from dbscan_torch import dbscan2d
@@ -60,6 +65,17 @@ def dbscan_peers(points: Array, eps: float, min_samples: int) -> Runs:
 
     planar = {"dbscan_torch": dbscan_torch} if points.shape[1] == 2 else {}
     return _of_those_installed(flashlib=flashlib, **planar)
+
+
+def hdbscan_peers(points: Array, min_cluster_size: int) -> Runs:
+    """Each takes points on the host, and gives labels."""
+
+    def cuhc() -> Any:
+        from cuhc import HDBSCAN
+
+        return HDBSCAN(min_cluster_size=min_cluster_size).fit_predict(points)
+
+    return _of_those_installed(cuhc=cuhc)
 
 
 def linkage_peers(points: Array, linkage: str) -> Runs:

@@ -10,9 +10,11 @@ import pytest
 from clumpd_kernels.cpu import (
     NumpyBackend,
     centres,
+    density,
     distances,
     index,
     matrix,
+    neighbours,
     sums,
     sweep,
     threads,
@@ -22,7 +24,9 @@ from clumpd_kernels.cuda.launch import Sizes
 from tests import host_cuda
 from tests.server import Server
 
-SMALL_SIZES = Sizes(tile_batch=4, centre_chunk=48, band=50, stride_blocks=3)
+SMALL_SIZES = Sizes(
+    tile_batch=4, centre_chunk=48, band=50, stride_blocks=3, crowded=12, waiting=8, heap_cells=2000
+)
 """So that a few hundred rows cross every boundary."""
 
 
@@ -86,12 +90,14 @@ def backend(request, monkeypatch):
         monkeypatch.setattr(threads, "_BLOCK_CELLS", 2**11)
         monkeypatch.setattr(sweep, "_LEAST_BATCH_POINTS", 1)
         monkeypatch.setattr(index, "_SCAN_CELLS_PER_POINT", 8)
+        monkeypatch.setattr(density, "_MOST_PAIRS_PER_POINT", 3)
+        monkeypatch.setattr(neighbours, "_BATCH_CELLS", 2000)
         monkeypatch.setattr(centres, "_FEW_CELLS", 0)
         monkeypatch.setattr(centres, "_TREE_FROM", 10)
         monkeypatch.setattr(centres, "_FEW_OPEN", 0)
         monkeypatch.setattr(sums, "_DENSE_CELLS", 0)
         monkeypatch.setattr(matrix, "_TILE", 48)
-        monkeypatch.setattr(distances, "_cdist_is_exact", lambda: False)
+        monkeypatch.setattr(distances, "_cdist_is_exact", lambda norm: False)
         monkeypatch.setattr(matrix, "_PAIRS_AT_ONCE", 7)
         monkeypatch.setattr(matrix, "_LONG_ROW", 30)
     return NumpyBackend()

@@ -1,5 +1,6 @@
 """The definitions, in float64 and by brute force."""
 
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -14,8 +15,18 @@ def squared_distances(a, b):
     return total
 
 
-def distances(a, b):
-    return np.sqrt(squared_distances(a, b))
+def distances(a, b, norm="euclidean"):
+    if norm == "euclidean":
+        return np.sqrt(squared_distances(a, b))
+    a, b = np.asarray(a, np.float64), np.asarray(b, np.float64)
+    return sum(abs(a[:, column, None] - b[:, column]) for column in range(a.shape[1]))
+
+
+def squares(points, norm):
+    """Between all points, as the primitives compare them."""
+    if norm == "euclidean":
+        return squared_distances(points, points)
+    return distances(points, points, norm) ** 2
 
 
 def mean(points):
@@ -27,24 +38,35 @@ def by_first_row(groups):
     return [numbers.setdefault(group, len(numbers) - 1) for group in np.asarray(groups).tolist()]
 
 
-def linked(near, members):
-    _, groups = connected_components(near & members & members[:, None])
-    return np.where(members, groups, -1)
+def held(near, weights):
+    """The weight of each row's neighbours: the exact sum, rounded once if it is not whole."""
+    if weights is None:
+        return near.sum(axis=1)
+    total = sum if weights.dtype.kind == "i" else math.fsum
+    return np.array([total(weights[row].tolist()) for row in near], object)
 
 
-def nearest_members(points, between, eps, members):
-    nearest = np.full(len(points), -1)
-    for i in np.flatnonzero(~members):
-        within = np.flatnonzero(members & (between[i] <= eps))
-        nearest[i] = min(within, key=lambda j: (between[i, j], points[j].tolist(), j), default=-1)
-    return nearest
+def assert_is_dbscan(points, between, near, need, weights, core, groups):
+    """Check the definition, clause by clause. `near` says which pairs are neighbours."""
+    np.testing.assert_array_equal(core, held(near, weights) >= need, "cores")
+    _, linked = connected_components(near[core][:, core])
+    assert (groups[core] >= 0).all()
+    assert by_first_row(groups[core]) == by_first_row(linked), "clusters of cores"
+    for row in np.flatnonzero(~core):
+        cores = np.flatnonzero(near[row] & core)
+        nearest = min(cores, key=lambda j: (between[row, j], points[j].tolist()), default=None)
+        assert groups[row] == (-1 if nearest is None else groups[nearest]), f"row {row}"
 
 
-def dbscan(points, eps, min_samples):
-    between = distances(points, points)
-    core = (between <= eps).sum(axis=1) >= min_samples
-    groups, nearest = linked(between <= eps, core), nearest_members(points, between, eps, core)
-    return by_first_row(np.where(nearest >= 0, groups[nearest], groups)), core
+def core_distances(between, need, weights=None):
+    return np.array(
+        [
+            next(eps for eps in np.sort(row) if held([row <= eps], weights)[0] >= need)
+            for row in between
+        ]
+        if weights is not None
+        else np.sort(between)[:, need - 1]
+    )
 
 
 def nearest_by_xor(between, rows):

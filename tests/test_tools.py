@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks import density, floors, gpu, hierarchy, kmeans, optima
+from benchmarks import density, floors, gpu, hdbscan, hierarchy, kmeans, optima, shapes
 from benchmarks.method import Options
 from clumpd_kernels.cpu import NumpyBackend
+from tests.samples import sample
 from tools import gpu_check
 
 
@@ -17,11 +18,13 @@ def test_the_benchmarks_run_and_find_the_answers_right():
     arguments = "--backend", "numpy", "--scale", "0.002", "--rounds", "1"
     root = Path(__file__).parents[1]
     table = subprocess.check_output([sys.executable, "-m", "benchmarks", *arguments], cwd=root)
-    for work in "k-means, ", "DBSCAN, ", "Ward linkage, ", "POST /v1/dbscan, ":
+    for work in "k-means, ", "DBSCAN, ", "HDBSCAN, ", "Ward linkage, ", "POST /v1/dbscan, ":
         assert f"| {work}" in table.decode()
 
 
-@pytest.mark.parametrize("suite", [kmeans, density, hierarchy], ids=lambda suite: suite.__name__)
+@pytest.mark.parametrize(
+    "suite", [kmeans, density, hdbscan, hierarchy], ids=lambda suite: suite.__name__
+)
 def test_the_gpu_benchmarks_run_on_the_host(suite, host_backend, monkeypatch):
     monkeypatch.setattr(gpu, "installed", lambda _: False)
     monkeypatch.setattr(floors, "installed", lambda _: False)
@@ -40,6 +43,13 @@ def test_optima_are_counted_against_the_folders_table(tmp_path, best, reached):
     )
     (row,) = optima.rows(Options(NumpyBackend(), seed=0, scale=1, rounds=1, sets=tmp_path))
     assert (row.check.split()[0], row.right) == (str(reached), bool(reached))
+
+
+def test_the_shapes_that_the_folder_has_are_run(tmp_path):
+    (tmp_path / "fcps").mkdir()
+    np.savetxt(tmp_path / "fcps" / "lsun.data.gz", sample("blobs", 300, 2))
+    rows = shapes.rows(Options(NumpyBackend(), seed=0, scale=0.01, rounds=1, sets=tmp_path))
+    assert [(row.work.split(",")[0], row.right) for row in rows] == [("DBSCAN", 1), ("HDBSCAN", 1)]
 
 
 def test_the_gpu_check_gathers_every_outcome_in_one_table():

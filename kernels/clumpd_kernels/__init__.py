@@ -1,6 +1,17 @@
 """The hot primitives under clumpd's algorithms, on CUDA and on NumPy."""
 
-from clumpd_kernels.backend import Array, Backend, Edges, MatrixLinkage, Measure, Neighbours
+from clumpd_kernels.backend import (
+    Array,
+    Backend,
+    Density,
+    Edges,
+    Index,
+    MatrixLinkage,
+    Measure,
+    Neighbours,
+    Norm,
+    Quota,
+)
 from clumpd_kernels.choice import BackendName, BackendUnavailable, choose_backend
 
 __all__ = [
@@ -8,9 +19,13 @@ __all__ = [
     "Backend",
     "BackendName",
     "BackendUnavailable",
+    "Density",
     "Edges",
+    "Index",
     "MatrixLinkage",
     "Measure",
     "Neighbours",
+    "Norm",
+    "Quota",
     "choose_backend",
 ]

@@ -4,11 +4,12 @@ Points are C-contiguous, finite float32 or float64 matrices. Row numbers and lab
 float32 points hold no subnormal value, since CuPy compiles kernels to flush those to zero.
 
 A distance is the square root of the squared differences, in float64, summed in column order and
-unfused. Every primitive decides by that distance and breaks ties by a stated rule, so all backends
-give the same bits.
+unfused. Under the Manhattan norm it is the absolute differences, summed likewise; the root of its
+square is itself again, so both norms are handled as squares. Every primitive decides by that
+distance and breaks ties by a stated rule, so all backends give the same bits.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
@@ -16,6 +17,8 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 """An array of `Backend.xp`: NumPy's, or CuPy's, which has the same interface."""
+
+Norm: TypeAlias = Literal["euclidean", "manhattan"]
 
 MatrixLinkage: TypeAlias = Literal["complete", "average"]
 
@@ -34,6 +37,51 @@ class Edges(NamedTuple):
 class Neighbours(NamedTuple):
     nearest: Array
     distance: Array
+
+
+class Nearby(NamedTuple):
+    """Column c of each matrix is about rows[c], in no order."""
+
+    rows: Array
+    others: Array
+    squared: Array
+
+
+class Quota(NamedTuple):
+    """The weight that makes a neighbourhood dense, in whole numbers, which add in any order."""
+
+    need: int
+    """Below 2^62."""
+    weights: Array | None = None
+    """int64, from zero to `need`. Without them each point weighs one."""
+
+    def of(self, rows: Array) -> "Quota":
+        return self if self.weights is None else Quota(self.need, self.weights[rows])
+
+
+class Density(NamedTuple):
+    core: Array
+    group: Array
+    """Some number below the number of points for each cluster, and -1 for noise."""
+
+
+class Cells(NamedTuple):
+    """A box of equal cubes, numbered in C order. The outermost ones stretch to infinity."""
+
+    corner: tuple[float, ...]
+    per_unit: float
+    margin: float
+    """A point is at floor((x − corner) · per_unit + margin), in each column."""
+    shape: tuple[int, ...]
+
+
+class Binned(NamedTuple):
+    cell: Array
+    """Of each point."""
+    member: Array
+    """Of each cell: any one of its points, or -1."""
+    full: Array
+    """Whether each cell holds the quota."""
 
 
 class Magnitudes(NamedTuple):
@@ -92,32 +140,34 @@ class ClusterSums(Protocol):
 class Index(Protocol):
     """Points arranged for searches among themselves, in memory linear in their number."""
 
-    def dense(self, eps: float, min_samples: int) -> Array:
-        """Whether each point has `min_samples` points within eps, itself included."""
+    def density(self, limit: float, quota: Quota) -> Density:
+        """DBSCAN, where neighbours are at a squared distance of at most `limit`.
 
-    def link(self, eps: float, members: Array) -> Array:
-        """Group the members that steps of at most eps between members connect.
-
-        Each group gets some number below the number of points; other points get -1.
+        A point is a core if it and its neighbours hold the quota. Cores that are neighbours share
+        a group. Any other point takes the group of its nearest neighbouring core, and among equals
+        of the one with the lexicographically smallest coordinates. The three steps are one
+        primitive, since they can share one pass over the pairs.
         """
 
-    def nearest_member(self, eps: float, members: Array) -> Array:
-        """For each other point, its nearest member within eps; else, and for members, -1.
+    def nearest(self, rows: Array, k: int) -> Iterator[Nearby]:
+        """The k nearest other points to each of `rows`, any among equals, in batches.
 
-        Among equals the lexicographically smallest coordinates win, then the lowest row.
+        A batch's memory is linear in the number of points, whatever k is.
         """
 
-    def shortest_exits(self, component: Array, n_components: int) -> Edges:
+    def shortest_exits(self, component: Array, n_components: int, floors: Array) -> Edges:
         """For each of two or more components, its least edge to another.
 
-        Edges have a < b and are ordered by (length, a, b).
+        An edge's length is the distance, raised to the floor of either end. Edges have a < b and
+        are ordered by (length, a, b).
         """
 
     def nearest_clusters(self, sizes: Array, rows: Array) -> Neighbours:
         """With the points as the means of clusters, the Ward neighbour of each of `rows`.
 
         Ward's distance is sqrt(squared distance / (0.5 / size_i + 0.5 / size_j)). Among equals
-        the least i XOR j wins. Sizes are at least 1, and need not be whole. `rows` ascend.
+        the least i XOR j wins. Sizes are at least 1, and need not be whole. `rows` ascend. The norm
+        is Euclidean.
         """
 
 
@@ -151,10 +201,12 @@ class Backend(Protocol):
     def magnitudes(self, points: Array) -> Magnitudes:
         """The range of the absolute values. The one primitive that accepts any value."""
 
-    def squared_distances(self, a: Array, b: Array) -> Array:
+    def squared_distances(self, a: Array, b: Array, norm: Norm = "euclidean") -> Array:
         """From every point of `a` (rows) to every point of `b` (columns), of one type."""
 
-    def squared_errors(self, points: Array, centres: Array, labels: Array) -> Array:
+    def squared_errors(
+        self, points: Array, centres: Array, labels: Array, norm: Norm = "euclidean"
+    ) -> Array:
         """The squared distance from each point to its own float64 centre."""
 
     def centre_search(self, points: Array) -> CentreSearch: ...
@@ -167,10 +219,18 @@ class Backend(Protocol):
     def least_rows(self, values: Array, labels: Array, n_clusters: int) -> Array:
         """For each cluster, the first of its rows with the least value; -1 if it has none."""
 
-    def cohesion(self, points: Array, labels: Array, measure: Measure) -> Cohesion:
+    def first_rows(self, labels: Array, n_clusters: int) -> Array:
+        """For each cluster, its first row; -1 if it has none."""
+
+    def cohesion(
+        self, points: Array, labels: Array, measure: Measure, norm: Norm = "euclidean"
+    ) -> Cohesion:
         """Each row of `labels` is one way to label the points; -1 is in no cluster."""
 
-    def index(self, points: Array) -> Index: ...
+    def index(self, points: Array, norm: Norm = "euclidean") -> Index: ...
+
+    def binned(self, points: Array, cells: Cells, quota: Quota) -> Binned:
+        """For up to three columns. The quota is below 2^31."""
 
     def distance_matrix(
         self, points: Array, linkage: MatrixLinkage, measure: Measure

@@ -74,14 +74,3 @@ class Frame:
         # Capped, so that squares which underflow in float64 stay inside the absolute margin.
         exponent = max(math.frexp(radius)[1], -400)
         return cls(origin, math.ldexp(_RADIUS, -exponent))
-
-
-def squared_limit(eps: float) -> float:
-    """The greatest squared distance whose rounded square root is at most eps."""
-    eps = min(eps, 1e154)
-    limit = eps * eps
-    while math.sqrt(limit) > eps:
-        limit = math.nextafter(limit, 0)
-    while math.sqrt(above := math.nextafter(limit, math.inf)) <= eps:
-        limit = above
-    return limit

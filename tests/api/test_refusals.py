@@ -81,7 +81,7 @@ DATA = '"data": [[1, 2], [3, 4]]'
         ("dbscan?eps=1&eps=2", "[1]", 422, "conflicting_parameter", "as 1.0 and as 2.0"),
         ("dbscan?eps=1", f'{{{DATA}, "eps": 2}}', 422, "conflicting_parameter", "twice"),
         ("dbscan", f'{{{DATA}, "eps": 1, "eps": 2}}', 422, "conflicting_parameter", "twice"),
-        ("dbscan?eps=1&metric=cosine", "[1]", 422, "invalid_parameter", "euclidean"),
+        ("dbscan?eps=1&metric=cityblock", "[1]", 422, "invalid_parameter", "euclidean"),
         ("dbscan?eps=1&columns=2", "[1]", 422, "unknown_column", 'The columns are "0"'),
         ("dbscan?eps=1&columns=[", "[1]", 422, "invalid_parameter", "columns"),
         ("agglomerative?linkage=median", "[1]", 422, "invalid_parameter", "'ward'"),

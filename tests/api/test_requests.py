@@ -158,7 +158,7 @@ def test_health_names_the_backend_and_the_device(server):
     assert ready["device"].startswith({"numpy": "CPU", "cuda": ""}[ready["backend"]])
 
 
-@pytest.mark.parametrize("algorithm", ["kmeans", "dbscan", "agglomerative"])
+@pytest.mark.parametrize("algorithm", ["kmeans", "dbscan", "hdbscan", "agglomerative"])
 def test_the_openapi_example_runs_and_gives_the_described_fields(server, algorithm):
     document = server.client.get("/openapi.json").json()
     operation = document["paths"][f"/v1/{algorithm}"]["post"]

@@ -12,8 +12,8 @@ from tests.host_cuda.kernels import RawModule
 
 # Those that do the same in CuPy. Some it has do not: `minimum.reduceat` raises, for one.
 FUNCTIONS = """
-    abs arange arcsin argmax argmin argsort ascontiguousarray concatenate count_nonzero cumsum
-    flatnonzero full isfinite searchsorted sort sqrt stack where zeros
+    abs arange arcsin argmax argmin argsort ascontiguousarray ceil concatenate count_nonzero
+    cumsum flatnonzero full isfinite searchsorted sort sqrt stack where zeros
 """.split()  # noqa: SIM905
 SCATTERS = ["add", "maximum", "minimum"]
 

@@ -19,6 +19,8 @@ struct alignas(16) uint4 {
 inline double sqrt(double x) { return __builtin_sqrt(x); }
 inline float sqrtf(float x) { return __builtin_sqrtf(x); }
 inline double fabs(double x) { return __builtin_fabs(x); }
+inline float fabs(float x) { return __builtin_fabsf(x); }
+inline double floor(double x) { return __builtin_floor(x); }
 inline float fabsf(float x) { return __builtin_fabsf(x); }
 inline float fmaf(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 inline int __ffs(unsigned x) { return __builtin_ffs(x); }

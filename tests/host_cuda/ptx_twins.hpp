@@ -9,6 +9,8 @@ inline unsigned short to_half(float value) {
 
 inline float from_half(unsigned short half) { return __builtin_bit_cast(_Float16, half); }
 
+inline int afresh(int value) { return value; }
+
 namespace host {
 
 struct MmaLane {

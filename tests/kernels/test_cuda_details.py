@@ -136,7 +136,9 @@ def with_sentinels(points):
 )
 def test_successive_points_in_the_spatial_order_are_near_neighbours(gpu, width, shape):
     points = shape(np.random.default_rng(0).normal(size=(4000, width)))
-    order = gpu.xp.asnumpy(SpatialSearch(gpu, gpu.xp.asarray(points), narrow_width(width)).row)
+    order = gpu.xp.asnumpy(
+        SpatialSearch(gpu, gpu.xp.asarray(points), "euclidean", narrow_width(width)).row
+    )
     assert sorted(order) == list(range(len(points)))
     steps = np.linalg.norm(np.diff(points[order], axis=0), axis=1)
     to_tenth = KDTree(points).query(points[order[1:]], [10])[0][:, 0]
@@ -147,7 +149,7 @@ def test_the_tiled_order_keeps_each_blob_together(gpu):
     random = np.random.default_rng(0)
     blob = random.integers(4, size=4000)
     points = random.normal(size=(4, 20))[blob] * 50 + random.normal(size=(4000, 20))
-    order = gpu.xp.asnumpy(TiledSearch(gpu, gpu.xp.asarray(points)).row)
+    order = gpu.xp.asnumpy(TiledSearch(gpu, gpu.xp.asarray(points), "euclidean").row)
     assert np.count_nonzero(np.diff(blob[order])) < 20
 
 

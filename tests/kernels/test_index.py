@@ -7,53 +7,44 @@ from tests.samples import cases, sample
 every_kind = pytest.mark.parametrize(("kind", "n", "width", "dtype"), cases([2, 257, 900]))
 
 
-def assert_density_searches_match(backend, points, eps, min_samples):
-    index, between = backend.index(backend.xp.asarray(points)), naive.distances(points, points)
-    dense = backend.to_host(index.dense(eps, min_samples))
-    np.testing.assert_array_equal(dense, (between <= eps).sum(axis=1) >= min_samples)
-    for members in dense, np.arange(len(points)) % 3 > 0:
-        groups = backend.to_host(index.link(eps, backend.xp.asarray(members)))
-        expected = naive.linked(between <= eps, members)
-        assert naive.by_first_row(groups) == naive.by_first_row(expected)
-        assert groups.max() < len(points)
-        nearest = backend.to_host(index.nearest_member(eps, backend.xp.asarray(members)))
-        np.testing.assert_array_equal(nearest, naive.nearest_members(points, between, eps, members))
+@every_kind
+@pytest.mark.parametrize(("norm", "k"), [("euclidean", 1), ("euclidean", 40), ("manhattan", 6)])
+def test_the_k_nearest_are_those_of_brute_force(backend, kind, n, width, dtype, norm, k):
+    points, k, xp = sample(kind, n, width, dtype), min(k, n - 1), backend.xp
+    asked, between = np.arange(0, n, 1 + k // 8), naive.squares(points, norm)
+    np.fill_diagonal(between, np.inf)
+    batches = backend.index(xp.asarray(points), norm).nearest(xp.asarray(asked), k)
+    rows, others, squared = (
+        np.concatenate(list(map(backend.to_host, part)), axis=-1)
+        for part in zip(*batches, strict=True)
+    )
+    assert sorted(rows) == asked.tolist()
+    np.testing.assert_array_equal(np.sort(squared.T), np.sort(between[rows])[:, :k])
+    np.testing.assert_array_equal(squared, between[rows, others])
+    assert np.diff(np.sort(others.T)).all()
 
 
 @every_kind
-def test_density_searches_agree_with_brute_force_at_a_real_distance_and_just_below(
-    backend, kind, n, width, dtype
-):
-    points = sample(kind, n, width, dtype)
-    to_fourth = np.sort(naive.distances(points, points))[:, min(3, n - 1)]
-    eps = float(np.sort(to_fourth)[n // 2]) or 1e-300
-    for radius in eps, float(np.nextafter(eps, 0)):
-        assert_density_searches_match(backend, points, radius, 4)
-
-
-@pytest.mark.parametrize("width", [2, 7, 24])
-@pytest.mark.parametrize(("eps", "min_samples"), [(1e-9, 1), (1e-9, 2), (9, 150), (1e300, 700)])
-def test_density_searches_agree_with_brute_force_at_extremes(backend, width, eps, min_samples):
-    assert_density_searches_match(backend, sample("blobs", 700, width), eps, min_samples)
-
-
-@pytest.mark.parametrize("width", [3, 12])
-def test_density_searches_agree_with_brute_force_on_a_deep_tree(backend, width):
-    points = sample("blobs", 4200, width)
-    assert_density_searches_match(backend, points, {3: 0.4, 12: 2.8}[width], 6)
-
-
-@every_kind
-@pytest.mark.parametrize("grouping", ["singletons", "scattered", "slabs"])
-def test_each_component_gets_its_least_exit(backend, kind, n, width, dtype, grouping):
+@pytest.mark.parametrize(
+    ("grouping", "norm", "k"),
+    [
+        ("singletons", "euclidean", 0),
+        ("singletons", "euclidean", 5),
+        ("scattered", "manhattan", 3),
+        ("slabs", "euclidean", 0),
+    ],
+)
+def test_each_component_gets_its_least_exit(backend, kind, n, width, dtype, grouping, norm, k):
     points, rows = sample(kind, n, width, dtype), np.arange(n)
     slabs = np.argsort(np.argsort(points[:, 0])) * 2 // n
     component = {"singletons": rows, "scattered": rows % 11, "slabs": slabs}[grouping]
     count = component.max() + 1
-    index = backend.index(backend.xp.asarray(points))
-    exits = index.shortest_exits(backend.xp.asarray(component, np.int32), int(count))
+    between, xp = naive.distances(points, points, norm), backend.xp
+    floors = np.sort(between)[:, min(k, n - 1)]
+    index = backend.index(xp.asarray(points), norm)
+    exits = index.shortest_exits(xp.asarray(component, np.int32), int(count), xp.asarray(floors))
 
-    between = naive.distances(points, points)
+    between = np.maximum(between, np.maximum(floors, floors[:, None]))
     for own, found in enumerate(zip(*map(backend.to_host, exits), strict=True)):
         inside, outside = rows[component == own], rows[component != own]
         lengths = between[np.ix_(inside, outside)]

@@ -14,7 +14,7 @@ from tools.gpu_check import kernels_in
 
 FILES = sorted(SOURCES.glob("*.cu"))
 ADDED_BY_CUPY = ("-ftz=true", "--device-as-default-execution-space")
-TENSOR_CORE_FILES = {"nearest_wide.cu", "density.cu", "linkage.cu"}
+TENSOR_CORE_FILES = {"nearest_wide.cu", "density.cu", "linkage.cu", "neighbours.cu"}
 
 
 @pytest.fixture

@@ -55,6 +55,6 @@ def test_auto_takes_a_device_that_works(choose_with):
 def test_a_device_with_wrong_answers_is_not_used(choose_with, caplog):
     broken = cupy_with_empty_kernels(SOURCES / "distances.cu")
     assert choose_with(broken, "auto").xp is np
-    assert "squared_distances on 2 float32 columns differs" in caplog.text
+    assert "squared_errors on 2 float32 columns differs" in caplog.text
     with pytest.raises(BackendUnavailable, match="differs from NumPy's"):
         choose_with(broken, "cuda")

@@ -6,7 +6,14 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 import orjson
-from pydantic import BeforeValidator, Field, PlainValidator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from clumpd.tables import is_on_device
 from clumpd_kernels import Array
@@ -21,6 +28,18 @@ def split_list(text: str) -> Any:
     if text.lstrip().startswith("["):
         return orjson.loads(text)
     return [item.strip() for item in text.split(",")]
+
+
+def expecting(choices: str) -> WrapValidator:
+    """For a union: one message that names every choice, in place of one for each."""
+
+    def validate(value: Any, validated: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validated(value)
+        except ValidationError:
+            raise ValueError(f"should be {choices}") from None
+
+    return WrapValidator(validate)
 
 
 def _no_boolean(value: Any) -> Any:
@@ -66,6 +85,7 @@ SampleWeight: TypeAlias = Annotated[
     str | Array | None, PlainValidator(_name_or_weights, str | list[float] | None), Repeatable
 ]
 Count: TypeAlias = Annotated[int, Field(ge=1, lt=2**31), BeforeValidator(_no_boolean)]
+Several: TypeAlias = Annotated[int, Field(ge=2, lt=2**31)]
 Seed: TypeAlias = Annotated[int, Field(ge=0), BeforeValidator(_no_boolean)]
 Length: TypeAlias = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_no_boolean)]
 PositiveLength: TypeAlias = Annotated[

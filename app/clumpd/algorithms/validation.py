@@ -15,6 +15,7 @@ _ALSO_CALLED = {
     "k": "n_clusters",
     "seed": "random_state",
     "minpts": "min_samples",
+    "min_pts": "min_samples",
     "method": "linkage",
     "weight": "sample_weight",
     "weights": "sample_weight",

@@ -52,13 +52,14 @@ def run(
 def _points(features: Features, params: Params, backend: Backend) -> tuple[Points, list[Notice]]:
     metric = metric_for(params.metric, features, backend)
     values, warnings = checked_values(features, backend), features.warnings
-    weights, unit, standard = None, 1.0, None
-    if (given := params.weighed_by()) is not None:
-        weights, unit = normalised(checked_weights(given, features, backend), backend)
+    given, weights, unit, standard = None, None, 1.0, None
+    if (weighed_by := params.weighed_by()) is not None:
+        given = checked_weights(weighed_by, features, backend)
+        weights, unit = normalised(given, backend)
     if params.scale == "standard":
         standard = Standard.of(values, weights, params.metric == "cosine", backend)
     elif params.metric != "haversine":
         warnings = warnings | dominance_warning(features, values, backend)
     space = Space(metric, standard, backend)
     notices = [Notice(code=code, message=message) for code, message in warnings.items()]
-    return Points(space.placed(values), space, weights, unit), notices
+    return Points(space.placed(values), space, weights, unit, given), notices

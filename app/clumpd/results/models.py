@@ -16,6 +16,7 @@ def _array_of(items: dict[str, Any]) -> WithJsonSchema:
 _AsItIs: TypeAlias = Annotated[Array, PlainValidator(lambda array: array)]
 Integers: TypeAlias = Annotated[_AsItIs, _array_of({"type": "integer"})]
 Booleans: TypeAlias = Annotated[_AsItIs, _array_of({"type": "boolean"})]
+Numbers: TypeAlias = Annotated[_AsItIs, _array_of({"type": "number"})]
 NumbersOrNulls: TypeAlias = Annotated[_AsItIs, _array_of({"type": ["number", "null"]})]
 Matrix: TypeAlias = Annotated[_AsItIs, _array_of({"type": "array", "items": {"type": "number"}})]
 

@@ -73,7 +73,8 @@ def silhouettes(points: Points, ways: Array, backend: Backend) -> tuple[Array, A
 
     A row alone in its cluster scores 0, and a score is NaN where there is no other cluster.
     """
-    found = backend.cohesion(points.values, backend.xp.asarray(ways), points.space.metric.distances)
+    metric = points.space.metric
+    found = backend.cohesion(points.values, backend.xp.asarray(ways), metric.distances, metric.norm)
     own, other, enclosed = map(backend.to_host, found)
     n_fellows = np.stack([np.bincount(labels + 1)[labels + 1] - 1 for labels in ways])
     own /= np.maximum(n_fellows, 1)

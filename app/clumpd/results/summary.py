@@ -9,30 +9,38 @@ from clumpd_kernels import Array, Backend
 
 
 def summarise(points: Points, groups: Array, backend: Backend) -> dict[str, Any]:
-    xp = backend.xp
-    labels, n_clusters = numbered(groups, backend)
-    sums = backend.cluster_sums(points.values, max(n_clusters, 1), points.weights)
-    means = sums.assign(labels).means
-    errors = backend.squared_errors(points.values, means, xp.maximum(labels, 0))
+    """A cluster that has no weight takes the plain mean of its rows."""
+    xp, values, metric = backend.xp, points.values, points.space.metric
+    labels, first_rows = numbered(groups, backend)
+    if not (n_clusters := len(first_rows)):
+        sizes, centres = xp.zeros(0, np.int64), points.as_centres(first_rows)
+        nearest = first_rows
+    else:
+        sums = backend.cluster_sums(values, n_clusters, points.weights)
+        _, weights, means = sums.assign(labels)
+        if not weights.all():
+            plain = backend.cluster_sums(values, n_clusters).assign(labels).means
+            means = xp.where(xp.asarray(weights > 0)[:, None], means, plain)
+        sizes, (centres, _) = sums.sizes(), metric.centres(means, points.as_centres(first_rows))
+        errors = backend.squared_errors(values, centres, xp.maximum(labels, 0), metric.norm)
+        nearest = medoids(errors, labels, n_clusters, backend)
     return {
         "labels": labels,
         "n_clusters": n_clusters,
-        "sizes": sums.sizes()[:n_clusters],
-        "centroids": means[:n_clusters],
-        "medoids": medoids(errors, labels, n_clusters, backend),
+        "sizes": sizes,
+        "centroids": centres,
+        "medoids": nearest,
     }
 
 
-def numbered(groups: Array, backend: Backend) -> tuple[Array, int]:
-    """Labels by first row, and how many. A group is any number below n; -1 is noise."""
-    xp, n = backend.xp, len(groups)
-    rows = xp.arange(n, dtype=np.int32)
-    first_row = xp.full(n + 1, n, np.int32)
-    xp.minimum.at(first_row, groups + 1, rows)
-    first_row = first_row[groups + 1]
-    number = xp.cumsum((first_row == rows) & (groups >= 0)).astype(np.int32)
-    labels = xp.where(groups >= 0, number[first_row] - 1, groups).astype(np.int32, copy=False)
-    return labels, int(number[-1])
+def numbered(groups: Array, backend: Backend) -> tuple[Array, Array]:
+    """Labels in the order of their first rows, and those rows. Group -1 is noise."""
+    xp, n_groups = backend.xp, int(groups.max()) + 1
+    first_rows = backend.first_rows(groups, n_groups)
+    first_rows = xp.sort(first_rows[first_rows >= 0])
+    label = xp.full(n_groups + 1, -1, np.int32)
+    label[groups[first_rows]] = xp.arange(len(first_rows), dtype=np.int32)
+    return label[groups], first_rows
 
 
 def medoids(squared_errors: Array, labels: Array, n_clusters: int, backend: Backend) -> Array:

@@ -1,24 +1,29 @@
-"""Each metric as a space in which straight lines order pairs as the metric does."""
+"""Each metric as a space in which a norm orders pairs as the metric does."""
 
-from types import ModuleType
+import math
 from typing import Literal, TypeAlias
 
 import numpy as np
 from scipy.special import cosdg, sindg
 
 from clumpd.errors import InvalidInput, counted, listed, quoted
+from clumpd.limits import LARGEST_VALUE
 from clumpd.tables.coordinates import latitude_and_longitude
 from clumpd.tables.features import Features
-from clumpd_kernels import Array, Backend
+from clumpd_kernels import Array, Backend, Norm
 
-MetricName: TypeAlias = Literal["euclidean", "cosine", "haversine"]
+MetricName: TypeAlias = Literal["euclidean", "manhattan", "cosine", "haversine"]
 
 EARTH_RADIUS_KM = 6371.0088
+
+_LONGEST = 1e154
+"""The longest distance whose square is finite."""
 
 
 class Metric:
     """The Euclidean one, which the others change."""
 
+    norm: Norm = "euclidean"
     unit = 1.0
     """The length of a straight line of 1."""
 
@@ -38,13 +43,36 @@ class Metric:
         return means, None
 
     def distances(self, squared: Array) -> Array:
-        """From squared straight lines, in place."""
-        self._xp.sqrt(squared, out=squared)
+        """From the norm's squares, in place, on the backend or the host."""
+        (np if isinstance(squared, np.ndarray) else self._xp).sqrt(squared, out=squared)
         return squared
+
+    def limit(self, eps: float) -> float:
+        """The greatest of the norm's squares whose distance is at most eps."""
+        around = np.float64(self._about_squared(eps)).view(np.int64) + np.arange(-64, 64)
+        squares = around.clip(0).view(np.float64)
+        return float(squares[self.distances(squares.copy()) <= eps][-1])
+
+    def _about_squared(self, distance: float) -> float:
+        return min(distance, _LONGEST) ** 2
 
     def costs(self, squared: Array) -> Array:
         """What inertia sums."""
         return squared
+
+
+class Manhattan(Metric):
+    norm: Norm = "manhattan"
+
+    def placed(self, values: Array, noun: str, overwrite: bool) -> Array:
+        largest = _LONGEST / 4 / values.shape[1]
+        if largest < LARGEST_VALUE and self._backend.magnitudes(values).largest > largest:
+            raise InvalidInput(
+                "value_too_large",
+                f"Under metric=manhattan, {values.shape[1]:,} columns need values within "
+                f"±{largest:.2g}, so that a distance can be squared.",
+            )
+        return values
 
 
 class _OnSphere(Metric):
@@ -79,6 +107,10 @@ class Cosine(_OnSphere):
     def distances(self, squared: Array) -> Array:
         squared *= 0.5
         return squared
+
+    def limit(self, eps: float) -> float:
+        """Opposite unit vectors may round to a little more than 2 apart."""
+        return 2 * eps if eps < 2 else _LONGEST
 
     def costs(self, squared: Array) -> Array:
         return squared * 0.5
@@ -125,23 +157,25 @@ class Haversine(_OnSphere):
         return degrees
 
     def distances(self, squared: Array) -> Array:
-        return _kilometres(squared, self._xp)
+        xp = np if isinstance(squared, np.ndarray) else self._xp
+        arcs = super().distances(squared)
+        arcs *= 0.5
+        xp.arcsin(xp.minimum(arcs, 1.0, out=arcs), out=arcs)
+        arcs *= 2 * EARTH_RADIUS_KM
+        return arcs
+
+    def limit(self, eps: float) -> float:
+        return super().limit(eps) if eps < math.pi * EARTH_RADIUS_KM else _LONGEST
+
+    def _about_squared(self, distance: float) -> float:
+        return (2 * math.sin(distance / (2 * EARTH_RADIUS_KM))) ** 2
 
     def costs(self, squared: Array) -> Array:
-        arcs: Array = self._xp.asarray(_kilometres(self._backend.to_host(squared).copy(), np))
+        arcs: Array = self._xp.asarray(self.distances(self._backend.to_host(squared).copy()))
         return arcs * arcs
-
-
-def _kilometres(squared: Array, xp: ModuleType) -> Array:
-    """From squared chords of the unit sphere to arcs of the Earth, in place."""
-    arcs: Array = xp.sqrt(squared, out=squared)
-    arcs *= 0.5
-    xp.arcsin(xp.minimum(arcs, 1.0, out=arcs), out=arcs)
-    arcs *= 2 * EARTH_RADIUS_KM
-    return arcs
 
 
 def metric_for(name: MetricName, features: Features, backend: Backend) -> Metric:
     if name == "haversine":
         return Haversine(backend, features)
-    return Cosine(backend) if name == "cosine" else Metric(backend)
+    return {"euclidean": Metric, "manhattan": Manhattan, "cosine": Cosine}[name](backend)

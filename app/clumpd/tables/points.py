@@ -35,20 +35,22 @@ class Points:
     """As the primitives take them. None if the rows are equal."""
     weight_unit: float = 1.0
     """What a weight of 1 stands for."""
+    given_weights: Array | None = None
+    """As the request gave them, on the points of the whole table alone."""
 
     def __len__(self) -> int:
         return len(self.values)
 
     def weighted(self, weights: Array, unit: float = 1.0) -> Self:
         weights, power = normalised(weights, self.space.backend)
-        return replace(self, weights=weights, weight_unit=unit * power)
+        return replace(self, weights=weights, weight_unit=unit * power, given_weights=None)
 
     def weights_or_ones(self) -> Array:
         return self.space.backend.xp.full(len(self), 1.0) if self.weights is None else self.weights
 
     def some(self, rows: Array) -> Self:
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, values=self.values[rows], weights=weights)
+        return replace(self, values=self.values[rows], weights=weights, given_weights=None)
 
     def as_centres(self, rows: Array) -> Array:
         centres: Array = self.values[rows].astype(np.float64)

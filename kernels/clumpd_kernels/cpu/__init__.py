@@ -7,7 +7,17 @@ import numpy as np
 import psutil
 
 from clumpd_kernels.backend import Array, CentreSearch
-from clumpd_kernels.cpu import centres, cohesion, distances, forest, index, matrix, sums, threads
+from clumpd_kernels.cpu import (
+    centres,
+    cohesion,
+    distances,
+    forest,
+    grid,
+    index,
+    matrix,
+    sums,
+    threads,
+)
 
 
 class NumpyBackend:
@@ -19,8 +29,10 @@ class NumpyBackend:
     squared_errors = staticmethod(distances.squared_errors)
     cluster_sums = staticmethod(sums.ClusterSums)
     least_rows = staticmethod(sums.least_rows)
+    first_rows = staticmethod(sums.first_rows)
     cohesion = staticmethod(cohesion.cohesion)
     index = staticmethod(index.Index)
+    binned = staticmethod(grid.binned)
     distance_matrix = staticmethod(matrix.DistanceMatrix)
     components = staticmethod(forest.components)
 

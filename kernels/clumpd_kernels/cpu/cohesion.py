@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from clumpd_kernels.backend import Array, Cohesion, Measure
+from clumpd_kernels.backend import Array, Cohesion, Measure, Norm
 from clumpd_kernels.cpu.distances import squared_pairs, squared_tile
 from clumpd_kernels.cpu.packing import opposite, pack
 from clumpd_kernels.cpu.threads import map_blocks
@@ -20,9 +20,9 @@ _TRUSTED = 2.0**-32
 class _Pairs:
     """Squared distances from all points to some. Wide points go through a float64 product."""
 
-    def __init__(self, points: Array) -> None:
-        self._points, self._rows = points, None
-        if points.shape[1] > _FEW_COLUMNS:
+    def __init__(self, points: Array, norm: Norm) -> None:
+        self._points, self._norm, self._rows = points, norm, None
+        if norm == "euclidean" and points.shape[1] > _FEW_COLUMNS:
             frame = Frame.around(Frame.sample(points))
             rows, margin = pack(points, frame, np.float64)
             if np.isfinite(margin).all():
@@ -31,7 +31,7 @@ class _Pairs:
                 self._least = margin / _TRUSTED * self._unit
 
     def exact(self, some: Array | slice) -> Array:
-        return squared_tile(self._points, self._points[some])
+        return squared_tile(self._points, self._points[some], self._norm)
 
     def close(self, some: slice) -> Array:
         if self._rows is None:
@@ -45,10 +45,10 @@ class _Pairs:
         return squared
 
 
-def cohesion(points: Array, labels: Array, measure: Measure) -> Cohesion:
+def cohesion(points: Array, labels: Array, measure: Measure, norm: Norm = "euclidean") -> Cohesion:
     n = len(points)
     order = np.argsort(labels[0], kind="stable")
-    pairs, labels = _Pairs(points[order]), labels[:, order]
+    pairs, labels = _Pairs(points[order], norm), labels[:, order]
     # Every way's clusters are rows of one matrix, each way's led by its points in no cluster.
     n_places = labels.max(axis=1) + 2
     starts = np.cumsum(n_places) - n_places

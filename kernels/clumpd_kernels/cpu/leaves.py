@@ -4,13 +4,13 @@ from typing import Protocol
 
 import numpy as np
 
-from clumpd_kernels.backend import Array
-from clumpd_kernels.cpu.distances import squared_blocks, squared_pairs
+from clumpd_kernels.backend import Array, Norm
+from clumpd_kernels.cpu.distances import squared_blocks, squared_tile
 from clumpd_kernels.cpu.packing import opposite, pack
 from clumpd_kernels.cpu.tree import Tree
 from clumpd_kernels.screen import Frame
 
-_FEW_COLUMNS = 4
+_FEW_COLUMNS = {"euclidean": 3, "manhattan": 6}
 
 
 class Leaves(Protocol):
@@ -26,6 +26,9 @@ class Leaves(Protocol):
     def lower_bounds(self, a: Array, b: Array) -> Array:
         """The block of lower bounds."""
 
+    def by_pair(self, block: Array) -> Array:
+        """A block as [p][point of a][point of b]."""
+
     def sides(self, values: Array, a: Array, b: Array) -> tuple[Array, Array]:
         """Values by position, for the two ends of each cell, shaped to broadcast over a block."""
 
@@ -36,23 +39,28 @@ class Leaves(Protocol):
         """For pairs of positions with these lower bounds, out of a block's unit."""
 
 
-def leaves_of(points: Array) -> Leaves:
-    return ExactLeaves(points) if points.shape[1] <= _FEW_COLUMNS else ScreenedLeaves(points)
+def leaves_of(points: Array, norm: Norm) -> Leaves:
+    if points.shape[1] <= _FEW_COLUMNS[norm]:
+        return SmallLeaves(points, norm)
+    return ScreenedLeaves(points) if norm == "euclidean" else LargeLeaves(points, norm)
 
 
-class ExactLeaves:
+class SmallLeaves:
     """For few columns: small leaves, with the pairs on the last axis to keep loops long."""
 
     exact = True
     unit = 1.0
     dtype: type[np.floating] = np.float64
 
-    def __init__(self, points: Array) -> None:
-        self.tree = tree = Tree(points, 16)
+    def __init__(self, points: Array, norm: Norm) -> None:
+        self.tree = tree = Tree(points, 16, norm)
         self._points = tree.points.astype(np.float64, copy=False)
 
     def lower_bounds(self, a: Array, b: Array) -> Array:
-        return squared_blocks(*self.sides(self._points, a, b))
+        return squared_blocks(*self.sides(self._points, a, b), self.tree.norm)
+
+    def by_pair(self, block: Array) -> Array:
+        return block.transpose(2, 0, 1)
 
     def sides(self, values: Array, a: Array, b: Array) -> tuple[Array, Array]:
         by_leaf = values.reshape(self.tree.n_leaves, self.tree.leaf_size, *values.shape[1:])
@@ -68,40 +76,65 @@ class ExactLeaves:
         return lower
 
 
-class ScreenedLeaves:
-    """For many columns: large leaves, and a matrix product for each pair."""
+class LargeLeaves:
+    """For many columns: large leaves, with the pairs on the first axis."""
 
-    exact = False
-    dtype: type[np.floating] = np.float32
+    exact = True
+    unit = 1.0
+    dtype: type[np.floating] = np.float64
 
-    def __init__(self, points: Array) -> None:
-        self.tree = tree = Tree(points, 128 if points.shape[1] < 32 else 384)
-        frame = Frame.around(Frame.sample(points))
-        self.unit = frame.scale**2
-        rows, margin = pack(tree.points, frame)
-        # Where groups lie far apart, float32 cannot tell near neighbours from the rest of a group.
-        i = np.arange(0, len(rows) - 1, tree.leaf_size // 8 + 1)
-        steps = squared_pairs(tree.points, i, tree.points, i + 1)
-        blurred = (steps > 0) & (steps < margin[i].astype(np.float64) / self.unit * 100)
-        if np.count_nonzero(blurred) > len(i) / 8:
-            self.dtype = np.float64
-            rows, margin = pack(tree.points, frame, np.float64)
-        self._left = rows.reshape(tree.n_leaves, tree.leaf_size, -1)
-        self._right = np.ascontiguousarray(opposite(self._left).swapaxes(1, 2))
-        self._margin = margin.astype(np.float64) / self.unit
+    def __init__(self, points: Array, norm: Norm, most_per_leaf: int = 96) -> None:
+        self.tree = Tree(points, most_per_leaf, norm)
 
     def lower_bounds(self, a: Array, b: Array) -> Array:
-        lower: Array = self._left.take(a, axis=0) @ self._right.take(b, axis=0)
-        return lower
+        by_leaf, norm = self._by_leaf(self.tree.points), self.tree.norm
+        pairs = zip(a.tolist(), b.tolist(), strict=True)
+        return np.stack([squared_tile(by_leaf[p], by_leaf[q], norm) for p, q in pairs])
+
+    def by_pair(self, block: Array) -> Array:
+        return block
 
     def sides(self, values: Array, a: Array, b: Array) -> tuple[Array, Array]:
-        by_leaf = values.reshape(self.tree.n_leaves, self.tree.leaf_size)
+        by_leaf = self._by_leaf(values)
         return by_leaf.take(a, axis=0)[:, :, None], by_leaf.take(b, axis=0)[:, None, :]
 
     def ends(self, cells: Array, a: Array, b: Array) -> tuple[Array, Array]:
         size = self.tree.leaf_size
         pair, i, j = _unravel(cells, size, size)
         return (a * size).take(pair) + i, (b * size).take(pair) + j
+
+    def upper_bounds(self, lower: Array, i: Array, j: Array) -> Array:
+        return lower
+
+    def _by_leaf(self, values: Array) -> Array:
+        return values.reshape(self.tree.n_leaves, self.tree.leaf_size, *values.shape[1:])
+
+
+class ScreenedLeaves(LargeLeaves):
+    """Straight lines are screened by a matrix product for each pair of leaves."""
+
+    exact = False
+    dtype: type[np.floating] = np.float32
+
+    def __init__(self, points: Array) -> None:
+        super().__init__(points, "euclidean", 128 if points.shape[1] < 32 else 384)
+        tree, frame = self.tree, Frame.around(Frame.sample(points))
+        self.unit = frame.scale**2
+        rows, margin = pack(tree.points, frame)
+        # Where groups lie far apart, float32 cannot tell near neighbours from the rest of a group.
+        i = np.arange(0, len(rows) - 1, tree.leaf_size // 8 + 1)
+        steps = tree.squared(i, i + 1)
+        blurred = (steps > 0) & (steps < margin[i].astype(np.float64) / self.unit * 100)
+        if np.count_nonzero(blurred) > len(i) / 8:
+            self.dtype = np.float64
+            rows, margin = pack(tree.points, frame, np.float64)
+        self._left = self._by_leaf(rows)
+        self._right = np.ascontiguousarray(opposite(self._left).swapaxes(1, 2))
+        self._margin = margin.astype(np.float64) / self.unit
+
+    def lower_bounds(self, a: Array, b: Array) -> Array:
+        lower: Array = self._left.take(a, axis=0) @ self._right.take(b, axis=0)
+        return lower
 
     def upper_bounds(self, lower: Array, i: Array, j: Array) -> Array:
         upper: Array = lower + 2 * (self._margin.take(i) + self._margin.take(j))

@@ -119,9 +119,13 @@ class ClusterSums:
 
 def least_rows(values: Array, labels: Array, n_clusters: int) -> Array:
     """A label of −1 picks the one spare place at the end."""
-    least, first = np.full(n_clusters + 1, np.inf), np.full(n_clusters + 1, -1, np.int32)
-    labels = labels.astype(np.intp)
+    least, labels = np.full(n_clusters + 1, np.inf), labels.astype(np.intp)
     np.minimum.at(least, labels, values)
     rows = np.flatnonzero(values == least.take(labels))
-    np.minimum.at(first.view(np.uint32), labels[rows], rows.astype(np.uint32))
+    return np.append(rows, -1).astype(np.int32)[first_rows(labels[rows], n_clusters)]
+
+
+def first_rows(labels: Array, n_clusters: int) -> Array:
+    first = np.full(n_clusters + 1, -1, np.int32)
+    np.minimum.at(first.view(np.uint32), labels, np.arange(len(labels), dtype=np.uint32))
     return first[:-1]

@@ -7,6 +7,7 @@ about a dense region never sees the rest of that region's pairs.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -39,6 +40,12 @@ class Wanted:
     weight: Array | None = None
     glance: Callable[[Array, Array], bool] | None = None
     """Is shown one pair of positions from each pair of leaves first, and says if it wants less."""
+    whole: Callable[[int, Array, Array], Array] | None = None
+    """Is shown pairs of nodes of a level, and says which it has dealt with, pairs and all."""
+
+    @classmethod
+    def among(cls, tree: Tree, group: Array, reach: Array | float) -> Self:
+        return cls(np.where(tree.present, group.astype(np.int32), ABSENT), reach)
 
 
 def sweep(leaves: Leaves, wanted: Wanted, digest: Digest) -> Iterator[list[Array]]:
@@ -46,7 +53,7 @@ def sweep(leaves: Leaves, wanted: Wanted, digest: Digest) -> Iterator[list[Array
     n = max(len(leaves.tree.row), _LEAST_BATCH_POINTS)
     snapshot = _Snapshot(leaves, wanted)
     batch = max(1, _BATCH_CELLS_PER_POINT * n // leaves.tree.leaf_size**2)
-    for a, b in _leaf_pairs(leaves.tree, batch, snapshot.may_meet):
+    for a, b in _leaf_pairs(leaves.tree, batch, snapshot.may_meet, wanted.whole):
         if wanted.glance and wanted.glance(a * leaves.tree.leaf_size, b * leaves.tree.leaf_size):
             snapshot.refresh()
         while len(a):
@@ -56,8 +63,18 @@ def sweep(leaves: Leaves, wanted: Wanted, digest: Digest) -> Iterator[list[Array
                 snapshot.refresh()
 
 
+def successive(group: Array) -> tuple[Array, Array]:
+    """Each position and the next one present, where their groups differ."""
+    present = np.flatnonzero(group != ABSENT)
+    border = np.flatnonzero(np.diff(group.take(present)))
+    return present.take(border), present.take(border + 1)
+
+
 def _leaf_pairs(
-    tree: Tree, batch: int, may_meet: Callable[[int, Array, Array, Array], Array]
+    tree: Tree,
+    batch: int,
+    may_meet: Callable[[int, Array, Array, Array], Array],
+    whole: Callable[[int, Array, Array], Array] | None,
 ) -> Iterator[tuple[Array, Array]]:
     """Each leaf with itself, and then depth first, with about `batch` node pairs at each step."""
     every_leaf = np.arange(tree.n_leaves)
@@ -73,6 +90,8 @@ def _leaf_pairs(
             keep, later = np.split(keep.take(rank.argpartition(batch)), [batch])
             keep.sort()
             stack.append((level, a.take(later), b.take(later), gap.take(later)))
+        if whole:
+            keep = keep[~whole(level, a.take(keep), b.take(keep))]
         a, b = a.take(keep), b.take(keep)
         if level == tree.depth:
             ready.append((a[a != b], b[a != b]))

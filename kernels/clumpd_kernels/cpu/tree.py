@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from clumpd_kernels.backend import Array
+from clumpd_kernels.backend import Array, Norm
+from clumpd_kernels.cpu.distances import squared_lengths, squared_pairs
 from clumpd_kernels.cpu.threads import map_blocks, rows_per_block
 
 _SPLIT_SAMPLE = 16
@@ -17,8 +18,8 @@ class Tree:
     Repeats of some points fill the leaves up. They are not `present`, and no search reports them.
     """
 
-    def __init__(self, points: Array, most_per_leaf: int) -> None:
-        n = len(points)
+    def __init__(self, points: Array, most_per_leaf: int, norm: Norm) -> None:
+        self.norm, n = norm, len(points)
         self.depth = max(0, math.ceil(math.log2(n / most_per_leaf)))
         self.n_leaves = 2**self.depth
         self.leaf_size = math.ceil(n / self.n_leaves)
@@ -48,32 +49,25 @@ class Tree:
         return levels
 
     def squared_gaps(self, level: int, a: Array, b: Array) -> Array:
-        """A lower bound on the squared distance from any point of node a[i] to any of b[i]."""
+        """A lower bound on the squared distance from any point of node a[i] to any of b[i].
+
+        Rounding is monotonic, so it holds for the distances as they are computed.
+        """
         low, high = self._low[level], self._high[level]
         start = np.maximum(low.take(a, axis=0), low.take(b, axis=0))
         end = np.minimum(high.take(a, axis=0), high.take(b, axis=0))
-        return _squared_lengths(np.maximum(np.subtract(start, end, dtype=np.float64), 0), -1)
+        return squared_lengths(np.maximum(np.subtract(start, end, dtype=np.float64), 0), self.norm)
 
-    def crowded(self, limit: float, count: int) -> Array:
-        """The positions in a node that holds `count` points, all within a squared distance."""
-        inside = np.zeros(1, bool)
-        sizes = self.by_node(np.add, self.present.astype(np.int32))
-        for low, high, size in zip(self._low, self._high, sizes, strict=True):
-            across = _squared_lengths(np.subtract(high, low, dtype=np.float64), +1)
-            inside = np.repeat(inside, len(size) // len(inside)) | (size >= count) & (
-                across <= limit
-            )
-        crowded: Array = np.repeat(inside, self.leaf_size) & self.present
-        return crowded
+    def squared_spans(self, level: int, a: Array, b: Array) -> Array:
+        """An upper bound on the same."""
+        low, high = self._low[level], self._high[level]
+        forth = np.subtract(high.take(a, axis=0), low.take(b, axis=0), dtype=np.float64)
+        back = np.subtract(high.take(b, axis=0), low.take(a, axis=0), dtype=np.float64)
+        return squared_lengths(np.maximum(forth, back, out=forth), self.norm)
 
-
-def _squared_lengths(vectors: Array, direction: int) -> Array:
-    """Below or above what any order of summing would give."""
-    rounding = (vectors.shape[1] + 2) * 2.0**-51
-    squared: Array = np.einsum("ij,ij->i", vectors, vectors)
-    squared *= 1 + direction * rounding
-    squared += direction * 2.0**-1000
-    return squared
+    def squared(self, i: Array, j: Array) -> Array:
+        """The exact squared distances between positions."""
+        return squared_pairs(self.points, i, self.points, j, self.norm)
 
 
 def _kd_order(points: Array, rows: Array, depth: int) -> Array:

@@ -7,7 +7,7 @@ from typing import Literal, cast
 import numpy as np
 
 from clumpd_kernels.backend import Array
-from clumpd_kernels.cuda import centres, cohesion, distances, forest, index, matrix, sums
+from clumpd_kernels.cuda import centres, cohesion, distances, forest, grid, index, matrix, sums
 from clumpd_kernels.cuda.launch import Gpu, Sizes
 
 
@@ -25,8 +25,10 @@ class CudaBackend:
         self.centre_search = partial(centres.CentreSearch, gpu)
         self.cluster_sums = partial(sums.ClusterSums, gpu)
         self.least_rows = partial(sums.least_rows, gpu)
+        self.first_rows = partial(sums.first_rows, gpu)
         self.cohesion = partial(cohesion.cohesion, gpu)
         self.index = partial(index.Index, gpu)
+        self.binned = partial(grid.binned, gpu)
         self.distance_matrix = partial(matrix.DistanceMatrix, gpu)
         self.components = partial(forest.components, gpu)
 

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clumpd_kernels.backend import Array
+from clumpd_kernels.backend import Array, Norm
+from clumpd_kernels.buckets import FARTHEST
 
 SOURCES = Path(__file__).parent
 
@@ -46,6 +47,12 @@ class Sizes(NamedTuple):
     """The columns of a matrix of all pairs that are held at a time."""
     stride_blocks: int = 2048
     """The blocks of a grid-stride loop."""
+    crowded: int = 48
+    """The points in a bucket from which the tree is quicker than the grid."""
+    waiting: int = 64
+    """The pairs that a survey may keep, for each point."""
+    heap_cells: int = 2**26
+    """The neighbours that one launch finds, for all its queries together."""
 
 
 def narrow_width(width: int) -> int | None:
@@ -54,6 +61,10 @@ def narrow_width(width: int) -> int | None:
 
 def real(points: Array) -> str:
     return {"float32": "float", "float64": "double"}[points.dtype.name]
+
+
+def real_and_norm(points: Array, norm: Norm) -> str:
+    return f"{real(points)}, {'true' if norm == 'manhattan' else 'false'}"
 
 
 def count_of(length: int, size: int) -> int:
@@ -74,7 +85,8 @@ class Gpu:
         self.xp = cupy
         self.sizes = sizes
         self._kernels: dict[str, Any] = {}
-        macros = {"block": BLOCK, "tile": TILE, "narrow": NARROW_WIDTHS[-1], **sizes._asdict()}
+        macros = {"block": BLOCK, "tile": TILE, "narrow": NARROW_WIDTHS[-1], "farthest": FARTHEST}
+        macros |= sizes._asdict()
         # CuPy's disk cache sees the options but not the headers, hence their digest.
         headers = b"".join(path.read_bytes() for path in sorted(SOURCES.glob("*.cuh")))
         self.options = (

@@ -6,22 +6,25 @@
 // only rules out longer edges, so the outcome does not depend on which thread lowers it first.
 struct ShortestExit : GroupedVisitor {
   const int* const row;
-  const int own_row;
+  const double* const floors;
+  const int self;
   double* const bound;
   Best best;
 
-  __device__ ShortestExit(Groups groups, int self, const int* row, double* bounds)
+  __device__ ShortestExit(Groups groups, int self, const int* row, const double* floors,
+                          double* bounds)
       : GroupedVisitor(groups, groups.of_point[self]),
         row(row),
-        own_row(row[self]),
+        floors(floors),
+        self(self),
         bound(bounds + group) {}
   __device__ double reach() const {
     const double length = min(best.distance, peek(bound));
-    return widened(length * length);
+    return length < floors[self] ? -1 : widened(length * length);
   }
   __device__ void visit(int j, double squared) {
-    const double length = sqrt(squared);
-    if (best.offer(length, Bits(min(own_row, row[j])) << 32 | max(own_row, row[j])) &&
+    const double length = max(sqrt(squared), max(floors[self], floors[j]));
+    if (best.offer(length, Bits(min(row[self], row[j])) << 32 | max(row[self], row[j])) &&
         length < peek(bound)) {
       // Doubles that are not negative order as their bits do.
       atomicMin(reinterpret_cast<Bits*>(bound), Bits(__double_as_longlong(length)));
@@ -31,10 +34,10 @@ struct ShortestExit : GroupedVisitor {
 
 template <class Search>
 __global__ void __launch_bounds__(BLOCK, 2)
-    find_exits(const Search search, const Groups components, const int* row, double* least_length,
-               double* length, Bits* ends) {
+    find_exits(const Search search, const Groups components, const int* row, const double* floors,
+               double* least_length, double* length, Bits* ends) {
   const int self = search.queries.position();
-  ShortestExit visitor(components, self, row, least_length);
+  ShortestExit visitor(components, self, row, floors, least_length);
   search.run(visitor);
   if (search.queries.real()) length[self] = visitor.best.distance, ends[self] = visitor.best.tie;
 }
@@ -60,10 +63,10 @@ struct WardNeighbour : Visitor {
   __device__ WardNeighbour(int self, const double* exact_weights, const float* weights,
                            const int* row)
       : self(self), exact_weights(exact_weights), weights(weights), row(row) {}
-  __device__ double weight() const { return exact_weights[self]; }
+  __device__ double weight() const { return exact_weights[afresh(self)]; }
   __device__ double reach() const { return best.reach() * (weight() + MAX_WEIGHT); }
   __device__ void visit(int j, double squared) {
-    best.offer(sqrt(squared / (weight() + exact_weights[j])), row[self] ^ row[j]);
+    best.offer(sqrt(squared / (weight() + exact_weights[j])), row[afresh(self)] ^ row[j]);
   }
 };
 

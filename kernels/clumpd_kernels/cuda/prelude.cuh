@@ -26,16 +26,40 @@ __device__ inline T peek(const T* address) {
   return *static_cast<const volatile T*>(address);
 }
 
-// The exact squared distance: float64 differences, squared and summed in column order.
-template <class A, class B>
-__device__ inline double squared_distance(const A* a, const B* b, int width) {
-  double sum = 0;
-#pragma unroll 8
-  for (int column = 0; column < width; ++column) {
-    const double difference = double(a[column]) - double(b[column]);
-    sum += difference * difference;
+// A distance, as the differences come in. In float64 it is the exact one.
+template <class Real, bool Manhattan>
+struct Length {
+  Real sum = 0;
+
+  __device__ static Real term(Real difference) {
+    return Manhattan ? fabs(difference) : difference * difference;
   }
-  return sum;
+  __device__ void add(Real difference) {
+    if constexpr (sizeof(Real) == 4 && !Manhattan) {
+      sum = fmaf(difference, difference, sum);
+    } else {
+      sum += term(difference);
+    }
+  }
+  __device__ Real squared() const { return Manhattan ? sum * sum : sum; }
+};
+
+// A reach, moved past the rounding and the underflow of a Length in the points' own type.
+template <class Real>
+__device__ inline Real rounded_up(double reach, int width) {
+  if constexpr (sizeof(Real) == 8) return reach;
+  return reach < 0 ? -1.f : float(reach * (1 + (width + 4) * 0x1p-22)) + 0x1p-120f;
+}
+__device__ inline float rounded_down(double reach, int width) {
+  return float(reach * (1 - (width + 4) * 0x1p-22)) - 0x1p-120f;
+}
+
+template <bool Manhattan = false, class A, class B>
+__device__ inline double squared_distance(const A* a, const B* b, int width) {
+  Length<double, Manhattan> length;
+#pragma unroll 8
+  for (int column = 0; column < width; ++column) length.add(double(a[column]) - double(b[column]));
+  return length.squared();
 }
 
 template <class T>
@@ -45,21 +69,18 @@ struct alignas(16) Four {
 
 // The same for long rows, each read by a thread of its own: a load then costs the same whatever its
 // size, so they are read four cells at a time if their addresses allow.
-template <class A, class B>
+template <bool Manhattan = false, class A, class B>
 __device__ inline double squared_distance_by_fours(const A* a, const B* b, int width) {
-  if ((Bits(a) | Bits(b)) % 16 || width % 4) return squared_distance(a, b, width);
-  double sum = 0;
+  if ((Bits(a) | Bits(b)) % 16 || width % 4) return squared_distance<Manhattan>(a, b, width);
+  Length<double, Manhattan> length;
 #pragma unroll 2
   for (int piece = 0; piece < width / 4; ++piece) {
     const Four<A> of_a = reinterpret_cast<const Four<A>*>(a)[piece];
     const Four<B> of_b = reinterpret_cast<const Four<B>*>(b)[piece];
 #pragma unroll
-    for (int k = 0; k < 4; ++k) {
-      const double difference = double(of_a.of[k]) - double(of_b.of[k]);
-      sum += difference * difference;
-    }
+    for (int k = 0; k < 4; ++k) length.add(double(of_a.of[k]) - double(of_b.of[k]));
   }
-  return sum;
+  return length.squared();
 }
 
 // A little above a squared distance, so that rounding in a quotient or a root loses no tie.
@@ -79,7 +100,8 @@ struct Best {
 };
 
 // Every lane of the warp calls this, and gets the same sum.
-__device__ inline double warp_sum(double value) {
+template <class T>
+__device__ inline T warp_sum(T value) {
   for (int step = WARP / 2; step; step /= 2) value += __shfl_xor_sync(ALL_LANES, value, step);
   return value;
 }

@@ -17,6 +17,13 @@ __device__ inline float from_half(Half half) {
   return value;
 }
 
+// The value itself. What is derived from it is worked out anew each time, and holds no register in
+// between.
+__device__ inline int afresh(int value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
 // c += a (16×16) · b (16×8) across a warp, with the fragments of mma.m16n8k16.
 __device__ inline void mma_16x8x16(float (&c)[4], uint4 a, uint2 b) {
 #if __CUDA_ARCH__ >= 800

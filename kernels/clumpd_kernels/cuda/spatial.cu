@@ -1,4 +1,4 @@
-// Builds what spatial.cuh searches: the order of the points, and the boxes over them.
+// Builds what spatial.cuh searches: the order of the points, and the boxes and weights over them.
 #include "heap.cuh"
 #include "spatial.cuh"
 
@@ -90,5 +90,21 @@ __global__ void fit_boxes(const Real* points, int n_points, int first_leaf, Real
     Box<Real, Dim> leaf = {member(0), member(0)};
     for (int place = 1; place < LEAF; ++place) leaf = around(leaf, member(place), member(place));
     box[node] = leaf;
+  });
+}
+
+// Likewise the weight of each node, which stops at the quota so that no sum overflows.
+__global__ void weigh_nodes(const long long* of_point, int n_points, long long need, int first_leaf,
+                            long long* of_node, int level) {
+  fold_levels(level, [&](int node) {
+    if (node < first_leaf) {
+      of_node[node] = min(of_node[2 * node] + of_node[2 * node + 1], need);
+      return;
+    }
+    const int first = (node - first_leaf) * LEAF;
+    long long weight = 0;
+    for (int j = first; j < min(first + LEAF, n_points); ++j)
+      weight = min(weight + of_point[j], need);
+    of_node[node] = weight;
   });
 }

@@ -2,26 +2,12 @@
 // Nodes are numbered as a heap, from 1, and each leaf holds LEAF positions.
 #pragma once
 
-#include "visitor.cuh"
-
-template <class Real, int Dim>
-struct alignas(Dim % 2                   ? sizeof(Real)
-               : Dim * sizeof(Real) < 16 ? 8
-                                         : 16) Point {
-  Real at[Dim];
-};
+#include "narrow.cuh"
 
 template <class Real, int Dim>
 struct Box {
   Point<Real, Dim> low, high;
 };
-
-// The screen works in the points' own type. In float64 it rounds as the exact distance does, or
-// lower; in float32 the limit is raised past its rounding and underflow.
-__device__ inline double screen_limit(double reach, double) { return reach; }
-__device__ inline float screen_limit(double reach, float) {
-  return reach < 0 ? -1.f : float(reach * (1 + 0x1p-19)) + 0x1p-120f;
-}
 
 template <class Real, int Dim>
 struct SpatialSearch {
@@ -30,59 +16,59 @@ struct SpatialSearch {
   const Real* boxes;
   int n_points;
   int first_leaf;
+  int manhattan;
 
   __device__ int width() const { return Dim; }
   __device__ const Real* point(int position) const { return points + Offset(position) * Dim; }
 
-  // Scans the query's own leaf, then the sibling of each node above it: near targets come first,
-  // a warp's threads walk the same nodes, and the walk needs no stack.
   template <class Visit>
   __device__ void run(Visit& visitor) const {
-    if (!queries.real()) return;
-    const auto* all = reinterpret_cast<const Point<Real, Dim>*>(points);
-    const int self = queries.position(), end = min(visitor.end, n_points);
-    if (visitor.begin >= end) return;
-    const Point<Real, Dim> query = all[self];
-    const int least_leaf = first_leaf + visitor.begin / LEAF,
-              last_leaf = first_leaf + (end - 1) / LEAF;
-    Real limit = screen_limit(visitor.reach(), Real());
+    if (!queries.real() || visitor.begin >= visitor.end) return;
+    if constexpr (!Visit::WEIGHTED) {
+      if (manhattan) return walk<true>(visitor);
+    }
+    walk<false>(visitor);
+  }
 
-    auto squared_gap = [&](const Point<Real, Dim>& low, const Point<Real, Dim>& high) {
-      Real sum = 0;
-#pragma unroll
-      for (int d = 0; d < Dim; ++d) {
-        const Real gap = query.at[d] - min(max(query.at[d], low.at[d]), high.at[d]);
-        sum += gap * gap;
-      }
-      return sum;
-    };
-    auto reaches = [&](int node, int height) {
+  // Scans the query's own leaf, then the sibling of each node above it: near targets come first,
+  // a warp's threads walk the same nodes, and the walk needs no stack.
+  template <bool Manhattan, class Visit>
+  __device__ void walk(Visit& visitor) const {
+    Scanner<Real, Dim, Manhattan, Visit> scanner(points, queries.position(), visitor);
+    const Real* const query = scanner.query.at;
+    const int least_leaf = first_leaf + visitor.begin / LEAF,
+              last_leaf = first_leaf + (min(visitor.end, n_points) - 1) / LEAF;
+
+    auto first_in = [&](int node, int height) { return ((node << height) - first_leaf) * LEAF; };
+    auto enters = [&](int node, int height) {
       if (node < least_leaf >> height || node > last_leaf >> height) return false;
       const Box<Real, Dim> box = reinterpret_cast<const Box<Real, Dim>*>(boxes)[node];
-      return squared_gap(box.low, box.high) <= limit && visitor.wants_node(node);
+      Length<Real, Manhattan> gap;
+#pragma unroll
+      for (int d = 0; d < Dim; ++d)
+        gap.add(query[d] - min(max(query[d], box.low.at[d]), box.high.at[d]));
+      if (gap.squared() > scanner.limit) return false;
+      if constexpr (Visit::COUNTS) {
+        if (height > 1 && covers<Manhattan>(query, box, visitor.reach())) {
+          visitor.take(node, min(LEAF << height, n_points - first_in(node, height)));
+          scanner.refresh();
+          return false;
+        }
+      }
+      return visitor.wants_node(node);
     };
     auto scan = [&](int leaf) {
-      const int first = (leaf - first_leaf) * LEAF;
-      for (int j = max(first, visitor.begin); j < min(first + LEAF, end); ++j) {
-        const Point<Real, Dim> target = all[j];
-        Real sum = 0;
-#pragma unroll
-        for (int d = 0; d < Dim; ++d)
-          sum += (query.at[d] - target.at[d]) * (query.at[d] - target.at[d]);
-        if (sum > limit || j == self || !visitor.wants(j)) continue;
-        visitor.visit(j, sizeof(Real) == 8 ? sum : squared_distance(query.at, target.at, Dim));
-        limit = screen_limit(visitor.reach(), Real());
-      }
+      scanner.scan(first_in(leaf, 0), min(first_in(leaf, 0) + LEAF, n_points));
     };
 
-    int top = first_leaf + self / LEAF;
-    if (reaches(top, 0)) scan(top);
-    for (int top_height = 0; top > 1 && limit >= 0; top /= 2, ++top_height) {
+    int top = first_leaf + scanner.self / LEAF;
+    if (enters(top, 0)) scan(top);
+    for (int top_height = 0; top > 1 && !scanner.done(); top /= 2, ++top_height) {
       const int near = top & 1;  // Which child of the sibling's nodes faces the query.
       int node = top ^ 1, height = top_height;
-      limit = screen_limit(visitor.reach(), Real());
-      while (limit >= 0) {
-        if (reaches(node, height)) {
+      scanner.refresh();
+      while (!scanner.done()) {
+        if (enters(node, height)) {
           if (height) {
             node = 2 * node + near, --height;
             continue;
@@ -94,5 +80,14 @@ struct SpatialSearch {
         node ^= 1;
       }
     }
+  }
+
+  template <bool Manhattan>
+  __device__ static bool covers(const Real* query, const Box<Real, Dim>& box, double reach) {
+    Length<double, Manhattan> span;
+#pragma unroll
+    for (int d = 0; d < Dim; ++d)
+      span.add(max(double(query[d]) - box.low.at[d], double(box.high.at[d]) - query[d]));
+    return span.squared() <= reach;
   }
 };

@@ -4,29 +4,34 @@ from typing import cast
 
 import numpy as np
 
-from clumpd_kernels.backend import Array
+from clumpd_kernels.backend import Array, Norm, Quota
 from clumpd_kernels.cuda.launch import Gpu, real
-from clumpd_kernels.cuda.search import Search
+from clumpd_kernels.cuda.search import TreeSearch, quota_struct
 
 _LONG_RUN_LEAVES = 4
 _MOST_SORTS = 16
 
 
-class SpatialSearch(Search):
-    def __init__(self, gpu: Gpu, points: Array, dim: int) -> None:
+class SpatialSearch(TreeSearch):
+    def __init__(self, gpu: Gpu, points: Array, norm: Norm, dim: int) -> None:
         super().__init__(gpu, _hilbert_order(gpu, points), gpu.sizes.leaf)
-        n, width = points.shape
-        self.type_name = f"SpatialSearch<{real(points)}, {dim}>"
-        self._points = points[self.row]
-        if dim > width:
-            zeros = gpu.xp.zeros((n, dim - width), points.dtype)
-            self._points = gpu.xp.concatenate([self._points, zeros], axis=1)
-        self._boxes = gpu.xp.empty((2 * self._first_leaf, 2, dim), points.dtype)
+        self.type_name, self.windows = f"SpatialSearch<{real(points)}, {dim}>", (gpu.sizes.leaf,)
+        n, points = len(points), self._in_order(points, dim)
+        boxes = gpu.xp.empty((2 * self._first_leaf, 2, dim), points.dtype)
         kernel = f"fit_boxes<{real(points)}, {dim}>"
-        self._fold("spatial.cu", kernel, self._points, n, self._first_leaf, self._boxes)
+        self._fold("spatial.cu", kernel, points, n, self._first_leaf, boxes)
+        self._fields = points, boxes, n, self._first_leaf, int(norm == "manhattan")
 
-    def _struct(self, queries: Array) -> tuple[object, ...]:
-        return (queries, len(queries)), self._points, self._boxes, len(self.row), self._first_leaf
+    def struct(self, queries: Array) -> tuple[object, ...]:
+        return (queries, len(queries)), *self._fields
+
+    def quota(self, by_row: Quota) -> tuple[object, ...]:
+        quota, of_node = by_row.of(self.row), None
+        if quota.weights is not None:
+            of_node = self.gpu.xp.empty(2 * self._first_leaf, np.int64)
+            weights = quota.weights, len(self.row), np.int64(quota.need)
+            self._fold("spatial.cu", "weigh_nodes", *weights, self._first_leaf, of_node)
+        return quota_struct(self.gpu, quota, of_node)
 
 
 def _hilbert_order(gpu: Gpu, points: Array) -> Array:

@@ -35,6 +35,19 @@ struct Sums {
   }
   __device__ double weight_scale() const { return base / 2; }
 
+  template <class Real>
+  __device__ double term(const Real* points, int width, const double* weights, int row,
+                         int column) const {
+    const double value =
+        column < width ? points[Offset(row) * width + column] * scale : weight_scale();
+    return n_columns > width ? value * weights[row] : value;
+  }
+  __device__ long long take_digit(double& rest) const {
+    const long long digit = static_cast<long long>(rest);
+    rest = (rest - double(digit)) * base;
+    return digit;
+  }
+
   __device__ double quotient(int cluster, int column, double divisor) const {
     double joined = 0;
     for (int place = n_places - 1; place >= 0; --place) {
@@ -80,17 +93,57 @@ __global__ void move_rows(const Real* points, int n_points, int width, const dou
   for (int cell = threadIdx.x; cell < count * sums.n_columns; cell += BLOCK) {
     const Move move = moves[cell / sums.n_columns];
     const int column = cell % sums.n_columns;
-    double rest = column < width ? points[Offset(move.row) * width + column] * sums.scale
-                                 : sums.weight_scale();
-    if (sums.n_columns > width) rest *= weights[move.row];
+    double rest = sums.term(points, width, weights, move.row, column);
     for (int place = 0; place < sums.n_places && rest != 0; ++place) {
-      const long long digit = static_cast<long long>(rest);
-      rest = (rest - double(digit)) * sums.base;
+      const long long digit = sums.take_digit(rest);
       if (digit && move.from >= 0)
         atomicAdd(sums.digit(copy, place, move.from, column), Bits(-digit));
       if (digit && move.to >= 0) atomicAdd(sums.digit(copy, place, move.to, column), Bits(digit));
     }
   }
+}
+
+// The first assignment of a narrow table. One cluster may hold most rows, whose atomics would all
+// queue on a few addresses. So each warp guesses that cluster, and sums its rows by shuffles.
+template <class Real>
+__global__ void add_rows(const Real* points, int n_points, int width, const double* weights,
+                         const int* labels, int* previous, const Sums sums, int* n_moved) {
+  const int copy = blockIdx.x % sums.n_copies;
+  int label[ROWS_PER_THREAD], n_added = 0;
+#pragma unroll
+  for (int r = 0; r < ROWS_PER_THREAD; ++r) {
+    const int row = row_of_thread(r);
+    label[r] = row < n_points ? previous[row] = labels[row] : -1;
+    n_added += label[r] >= 0;
+  }
+  const int common =
+      __shfl_sync(ALL_LANES, label[0] == label[1] && label[0] >= 0 ? label[0] : label[2], 0);
+  auto add = [&](auto amount_of, auto address_of) {
+    Bits shared = 0;
+#pragma unroll
+    for (int r = 0; r < ROWS_PER_THREAD; ++r) {
+      const Bits amount = label[r] < 0 ? 0 : amount_of(r);
+      if (label[r] == common) shared += amount;
+      if (label[r] != common && amount) atomicAdd(address_of(label[r]), amount);
+    }
+    shared = warp_sum(shared);
+    if (threadIdx.x % WARP == 0 && shared) atomicAdd(address_of(common), shared);
+  };
+
+  add([](int) { return 1; }, [&](int cluster) { return sums.size(copy, cluster); });
+  for (int column = 0; column < sums.n_columns; ++column) {
+    double rest[ROWS_PER_THREAD];
+#pragma unroll
+    for (int r = 0; r < ROWS_PER_THREAD; ++r) {
+      rest[r] = label[r] < 0 ? 0 : sums.term(points, width, weights, row_of_thread(r), column);
+    }
+    for (int place = 0; place < sums.n_places; ++place) {
+      add([&](int r) { return sums.take_digit(rest[r]); },
+          [&](int cluster) { return sums.digit(copy, place, cluster, column); });
+    }
+  }
+  n_added = warp_sum(n_added);
+  if (threadIdx.x % WARP == 0 && n_added) atomicAdd(n_moved, n_added);
 }
 
 // One thread for each column of each cluster. The report is all that the host reads in an
@@ -126,7 +179,7 @@ __device__ inline Bits ordered(double value) {
   return bits < 0 ? ~Bits(bits) : Bits(bits) | 1ULL << 63;
 }
 
-// One thread a row, in both. Few rows set a record, so looking first spares most their atomic.
+// One thread a row, in all three. Few rows set a record, so looking first spares most their atomic.
 __global__ void least_values(const double* values, const int* labels, int n_rows, Bits* least) {
   const Offset row = thread_number();
   if (row >= n_rows || labels[row] < 0) return;
@@ -134,9 +187,18 @@ __global__ void least_values(const double* values, const int* labels, int n_rows
   if (value < least[labels[row]]) atomicMin(least + labels[row], value);
 }
 
-__global__ void first_rows(const double* values, const int* labels, int n_rows, const Bits* least,
+__device__ inline void offer_row(unsigned* first, unsigned row) {
+  if (row < *first && row < peek(first)) atomicMin(first, row);
+}
+
+__global__ void least_rows(const double* values, const int* labels, int n_rows, const Bits* least,
                            unsigned* first) {
   const Offset row = thread_number();
   if (row >= n_rows || labels[row] < 0 || ordered(values[row]) != least[labels[row]]) return;
-  if (row < first[labels[row]]) atomicMin(first + labels[row], unsigned(row));
+  offer_row(first + labels[row], row);
+}
+
+__global__ void first_rows(const int* labels, int n_rows, unsigned* first) {
+  const Offset row = thread_number();
+  if (row < n_rows && labels[row] >= 0) offer_row(first + labels[row], row);
 }

@@ -8,6 +8,7 @@ from clumpd_kernels.backend import Array, Magnitudes, Tally
 from clumpd_kernels.cuda.launch import BLOCK, Gpu, count_of, real
 from clumpd_kernels.digits import Digits
 
+_FEW_COLUMNS = 8
 _MOST_COPIES = 32
 _CELLS_WORTH_COPYING = 2**17
 
@@ -39,7 +40,10 @@ class ClusterSums:
         self._sizes = xp.zeros((copies, n_clusters), np.uint64)
         self._n_moved, self._report = xp.zeros(1, np.int32), xp.empty(n_clusters + 1)
         self._points = points, n, width, self._report if weights is None else weights
-        self._kernel = f"move_rows<{real(points)}>"
+        self._real, self._kernel = (
+            real(points),
+            "add_rows" if width <= _FEW_COLUMNS else "move_rows",
+        )
         self._sums = gpu.struct(
             *(xp.zeros(copies * cells, np.uint64), self._sizes, digits.scale, 2.0**digits.bits),
             *(copies, digits.length, n_clusters, n_columns),
@@ -48,7 +52,8 @@ class ClusterSums:
     def assign(self, labels: Array) -> Tally:
         gpu, means = self._gpu, self._gpu.xp.empty(self._shape)
         arguments = *self._points, gpu.ints(labels), self._labels, self._sums, self._n_moved
-        gpu.launch("sums.cu", self._kernel, self._n_threads, *arguments)
+        gpu.launch("sums.cu", f"{self._kernel}<{self._real}>", self._n_threads, *arguments)
+        self._kernel = "move_rows"
         outputs = self._n_moved, means, self._report
         gpu.launch("sums.cu", "cluster_means", means.size, self._sums, self._shape[1], *outputs)
         report = gpu.xp.asnumpy(self._report)
@@ -70,5 +75,12 @@ def least_rows(gpu: Gpu, values: Array, labels: Array, n_clusters: int) -> Array
     first: Array = gpu.xp.full(n_clusters, -1, np.int32)
     arguments = values, gpu.ints(labels), len(values), least
     gpu.launch("sums.cu", "least_values", len(values), *arguments)
-    gpu.launch("sums.cu", "first_rows", len(values), *arguments, first.view(np.uint32))
+    gpu.launch("sums.cu", "least_rows", len(values), *arguments, first.view(np.uint32))
+    return first
+
+
+def first_rows(gpu: Gpu, labels: Array, n_clusters: int) -> Array:
+    first: Array = gpu.xp.full(n_clusters, -1, np.int32)
+    arguments = gpu.ints(labels), len(labels), first.view(np.uint32)
+    gpu.launch("sums.cu", "first_rows", len(labels), *arguments)
     return first

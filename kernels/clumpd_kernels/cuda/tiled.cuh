@@ -1,8 +1,22 @@
 // The search for many columns: tensor cores screen whole tiles, and float64 measures what passes.
 #pragma once
 
+#include "absolute.cuh"
 #include "products.cuh"
 #include "visitor.cuh"
+
+// Nearly always nothing is within reach, and the highest scores tell so in one instruction each.
+__device__ inline bool any_passing(Scores& scores, float floor) {
+  bool any = false;
+#pragma unroll
+  for (int slot = 0; slot < QUAD; ++slot) {
+    float highest = scores.at(slot, 0);
+#pragma unroll
+    for (int place = 1; place < PLACES; ++place) highest = max(highest, scores.at(slot, place));
+    any |= highest >= from_owner(floor, slot);
+  }
+  return any;
+}
 
 // For one query of the quad: a bit for each of this lane's places whose score is within reach.
 template <class Visit>
@@ -53,11 +67,14 @@ __device__ inline void visit_tiles(const Packed<Half>& queries, int query, bool 
       per_weight = reach < 0 ? 0.f : float(-half_reach);
       half_reach *= visitor.weight();
     }
-    floor = float(reach < 0 ? infinity() : -queries.bias[query] - half_reach);
+    floor = float(reach < 0 ? infinity() : -queries.bias[afresh(query)] - half_reach);
   };
 
   catch_up();
   multiply(queries, query, targets, n_tiles, tile_at, [&](int tile, Scores& scores) {
+    if constexpr (!Visit::WEIGHTED) {
+      if (!__any_sync(ALL_LANES, any_passing(scores, floor))) return;
+    }
     const int quad = threadIdx.x - quad_lane();
     unsigned any = 0;
 #pragma unroll
@@ -90,33 +107,40 @@ struct TileBoxes {
   int n_tiles;
 };
 
-template <class Real>
+struct Shape {
+  int n_rows, n_columns;
+};
+
+template <class Real, bool Manhattan>
 struct TiledSearch {
   Queries queries;
   const Real* points;
-  Packed<Half> packed;
+  Packed<Half> packed;  // Empty under the Manhattan norm.
   TileBoxes query_boxes;
   TileBoxes target_boxes;
   double unit;
-  int n_columns;
+  Shape shape;
   int first_leaf;  // Tile t is node first_leaf + t.
 
-  __device__ int width() const { return n_columns; }
-  __device__ const Real* point(int position) const { return points + Offset(position) * n_columns; }
+  __device__ int width() const { return shape.n_columns; }
+  __device__ const Real* point(int position) const { return points + Offset(position) * width(); }
+  __device__ double squared(int i, int j) const {
+    return squared_distance_by_fours<Manhattan>(point(i), point(j), width());
+  }
 
   // Rounding is monotonic, so no exact squared distance between the two boxes is less than this.
   __device__ double squared_gap(int tile) const {
-    double sum = 0;
+    Length<double, Manhattan> length;
 #pragma unroll 4
-    for (Offset column = 0; column < n_columns; ++column) {
+    for (Offset column = 0; column < width(); ++column) {
       const Offset own = column * query_boxes.n_tiles + blockIdx.x;
       const Offset other = column * target_boxes.n_tiles + tile;
       const double gap = max(max(query_boxes.low[own], target_boxes.low[other]) -
                                  min(query_boxes.high[own], target_boxes.high[other]),
                              0.0);
-      sum += gap * gap;
+      length.add(gap);
     }
-    return sum;
+    return length.squared();
   }
 
   // Takes tiles outward from the block's own, in batches that double, so that reach has shrunk by
@@ -150,9 +174,15 @@ struct TiledSearch {
         if (wanted && squared_gap(tile) <= reach) chosen[atomicAdd(&n_chosen, 1)] = tile;
       }
       __syncthreads();
-      visit_tiles(
-          packed, self, queries.real(), packed, unit, n_chosen, [&](int k) { return chosen[k]; },
-          self, visitor, [&](int j) { return squared_distance(point(self), point(j), n_columns); });
+      auto tile_at = [&](int k) { return chosen[k]; };
+      auto measure = [&](int j) { return squared(afresh(self), j); };
+      if constexpr (Manhattan) {
+        scan_tiles(points, shape.n_rows, width(), self, queries.real(), n_chosen, tile_at, visitor,
+                   measure);
+      } else {
+        visit_tiles(packed, self, queries.real(), packed, unit, n_chosen, tile_at, self, visitor,
+                    measure);
+      }
     }
   }
 };

@@ -1,8 +1,8 @@
 // What a search asks of the thing that it does with pairs.
 //
 // A search gives each thread one query, and calls visit(j, squared distance) for at least every
-// other position j in [begin, end) that is within reach() and wanted. It stores no pairs. The
-// spatial and the tiled search take the same visitors, which override what they need of this one.
+// other position j in [begin, end) that is within reach() and wanted. It stores no pairs. All
+// searches take the same visitors, which override what they need of this one.
 #pragma once
 
 #include "prelude.cuh"
@@ -15,6 +15,15 @@ struct Groups {
   const int* of_node;
 };
 
+struct Quota {
+  const long long* of_point;
+  const long long* of_node;  // At most `need`.
+  long long need;
+  int weighted;  // If not, each point weighs one.
+
+  __device__ long long of(Offset position) const { return weighted ? of_point[position] : 1; }
+};
+
 constexpr double MAX_WEIGHT = 0.5;
 
 struct Visitor {
@@ -23,6 +32,10 @@ struct Visitor {
   // If set, `weight()` and `weights` are. Reach is then for a target of MAX_WEIGHT, and shrinks in
   // proportion to the sum of the two weights.
   static constexpr bool WEIGHTED = false;
+  // If set, only whether a target is within reach matters, and one that surely is may come as 0.
+  static constexpr bool WITHIN = false;
+  // If set, a search may call take(node, its size) in place of visiting a node wholly within reach.
+  static constexpr bool COUNTS = false;
 
   int begin = 0, end = 0x7fffffff;
 

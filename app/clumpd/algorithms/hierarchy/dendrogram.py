@@ -5,7 +5,7 @@ import numpy as np
 from clumpd_kernels import Array, Backend, Edges
 
 
-def linkage_matrix(edges: Edges, backend: Backend) -> Array:
+def linkage_matrix(edges: Edges, backend: Backend, leaf_sizes: Array | int = 1) -> Array:
     """Merges of equal height keep their order.
 
     Merge t makes node n + t, and each of its ends must become the newest node above that row.
@@ -18,6 +18,7 @@ def linkage_matrix(edges: Edges, backend: Backend) -> Array:
     a, b = edges.a[order], edges.b[order]
     merge, n_nodes = xp.arange(n - 1, dtype=np.int32), 2 * n - 1
     size = xp.full(n_nodes, 1, np.int32)
+    size[:n] = leaf_sizes
     for bit in reversed(range(max(n - 2, 0).bit_length())):
         is_late = (merge >> bit) & 1
         early, late = xp.flatnonzero(is_late == 0), xp.flatnonzero(is_late)

@@ -4,15 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from clumpd_kernels import Array, Backend, Edges
+from clumpd_kernels import Array, Backend, Edges, Index
 
 
-def spanning_tree(points: Array, backend: Backend) -> Iterator[Edges]:
-    """Borůvka: each component takes its shortest outgoing edge, so rounds are at most log2(n)."""
-    xp, index = backend.xp, backend.index(points)
-    component = own = xp.arange(len(points), dtype=np.int32)
+def spanning_tree(index: Index, floors: Array, backend: Backend) -> Iterator[Edges]:
+    """Borůvka: each component takes its shortest outgoing edge, so rounds are at most log2(n).
+
+    No edge is shorter than the floor of either of its ends.
+    """
+    xp = backend.xp
+    component = own = xp.arange(len(floors), dtype=np.int32)
     while len(own) > 1:
-        a, b, length = index.shortest_exits(component, len(own))
+        a, b, length = index.shortest_exits(component, len(own), floors)
         other = component[a] - own + component[b]
         once = (other[other] != own) | (own < other)  # Two components may take the same edge.
         yield Edges(a[once], b[once], length[once])

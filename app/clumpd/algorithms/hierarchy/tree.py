@@ -26,7 +26,7 @@ def tree(points: Points, linkage: Linkage, backend: Backend) -> Array:
     if linkage == "single":
         rounds = [
             Edges(a, b, metric.distances(length * length))
-            for a, b, length in spanning_tree(distinct, backend)
+            for a, b, length in spanning_tree(backend.index(distinct), xp.zeros(len(rows)), backend)
         ]
     else:
         sums = backend.cluster_sums(points.weights_or_ones()[:, None], len(rows))

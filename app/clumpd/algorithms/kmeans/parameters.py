@@ -3,16 +3,18 @@
 from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
-from pydantic import (
-    Field,
-    PlainValidator,
-    ValidationError,
-    ValidatorFunctionWrapHandler,
-    WrapValidator,
-    model_validator,
-)
+from pydantic import PlainValidator, model_validator
 
-from clumpd.algorithms.fields import Count, Length, Repeatable, SampleWeight, numbers, split_list
+from clumpd.algorithms.fields import (
+    Count,
+    Length,
+    Repeatable,
+    SampleWeight,
+    Several,
+    expecting,
+    numbers,
+    split_list,
+)
 from clumpd.algorithms.hierarchy.tree import Linkage
 from clumpd.algorithms.kmeans.seeding import Seeding
 from clumpd.algorithms.parameters import Params
@@ -43,27 +45,22 @@ def _init(value: Any) -> Any:
     return centres.reshape(len(centres), -1)
 
 
-def _count_or_rule(value: Any, validated: ValidatorFunctionWrapHandler) -> Any:
-    try:
-        return validated(value)
-    except ValidationError:
-        raise ValueError('should be a whole number from 1, "sqrt" or "auto"') from None
-
-
 _Init: TypeAlias = Annotated[
     Seeding | Array, PlainValidator(_init, Seeding | list[list[float]]), Repeatable
 ]
 
 
 class KMeansParams(Params):
-    n_clusters: Annotated[Count | Literal["sqrt", "auto"] | None, WrapValidator(_count_or_rule)] = (
-        None
-    )
+    metric: Literal["euclidean", "cosine", "haversine"] = "euclidean"
+    """How distance is measured."""
+    n_clusters: Annotated[
+        Count | Literal["sqrt", "auto"] | None, expecting('a whole number from 1, "sqrt" or "auto"')
+    ] = None
     """The number of clusters; `sqrt` for √(rows / 2), or `auto` for the best silhouette.
 
     It may be left out when init lists centres.
     """
-    max_clusters: Annotated[int, Field(ge=2, lt=2**31)] = 20
+    max_clusters: Several = 20
     """The most clusters that `auto` tries."""
     init: _Init = "k-means++"
     """Where the centres start: `k-means++`, `random`, `farthest`, `hierarchical`, or a list."""
