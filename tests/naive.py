@@ -4,7 +4,9 @@ import math
 from fractions import Fraction
 
 import numpy as np
+from scipy.cluster import hierarchy
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import squareform
 
 
 def squared_distances(a, b):
@@ -102,3 +104,30 @@ def assert_each_merge_joins_a_closest_pair(points, linkage, merges):
         assert sizes[a] == size
         apart[b] = apart[:, b] = False
         place[n + step] = a
+
+
+def hdbscan(points, size, min_samples, method):
+    """Campello's, in which edges that tie go at once: each chosen cluster's rows, and their
+    probabilities."""
+    between = distances(points, points)
+    core = core_distances(between, min_samples)
+    between = np.maximum(between, np.maximum(core, core[:, None]))
+
+    def best(rows, born):
+        density, staying = np.zeros(len(points)), rows
+        while len(staying):
+            among = between[np.ix_(staying, staying)]
+            height = hierarchy.single(squareform(among, checks=False))[-1, 2]
+            density[staying] = last = 1 / height if height else np.inf
+            _, part = connected_components(among < height)
+            parts = [staying[part == p] for p in np.flatnonzero(np.bincount(part) >= size)]
+            staying = parts[0] if len(parts) == 1 else []
+        stability, below = (density[rows] - born).sum(), [best(part, last) for part in parts]
+        total = sum(total for total, _ in below)
+        if born and (not below or (method == "eom" and stability >= total)):
+            return stability, [
+                (rows, np.where(density[rows] < last, density[rows] / min(last, 1e308), 1))
+            ]
+        return total, [cluster for _, clusters in below for cluster in clusters]
+
+    return best(np.arange(len(points)), 0)[1]

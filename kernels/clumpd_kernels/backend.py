@@ -5,8 +5,8 @@ float32 points hold no subnormal value, since CuPy compiles kernels to flush tho
 
 A distance is the square root of the squared differences, in float64, summed in column order and
 unfused. Under the Manhattan norm it is the absolute differences, summed likewise; the root of its
-square is itself again, so both norms are handled as squares. Every primitive decides by that
-distance and breaks ties by a stated rule, so all backends give the same bits.
+square is itself again, from 1e-154 up, so both norms are handled as squares. Every primitive
+decides by that distance and breaks ties by a stated rule, so all backends give the same bits.
 """
 
 from collections.abc import Callable, Iterator

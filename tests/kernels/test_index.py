@@ -64,3 +64,11 @@ def test_each_cluster_gets_its_ward_neighbour(backend, kind, n, width, dtype, st
     np.testing.assert_array_equal(
         list(map(backend.to_host, found)), naive.nearest_by_xor(ward, rows)
     )
+
+
+def test_float32_points_may_span_more_than_float32_holds(backend):
+    points, xp = np.linspace(-3e38, 3e38, 40)[:, None].astype(np.float32), backend.xp
+    exits = backend.index(xp.asarray(points)).shortest_exits(
+        xp.arange(40, dtype=np.int32) // 20, 2, xp.zeros(40)
+    )
+    assert backend.to_host(exits.a).tolist() == [19, 19]

@@ -56,7 +56,7 @@ def validated(model: type[P], given: Iterable[tuple[str, Any]]) -> P:
 
 
 def missing_parameter(model: type[Params], name: str) -> InvalidInput:
-    description = model.model_fields[name].description
+    description = " ".join(str(model.model_fields[name].description).split())
     return InvalidInput("missing_parameter", f'Parameter "{name}" is required. {description}')
 
 

@@ -47,7 +47,7 @@ class Metric:
         (np if isinstance(squared, np.ndarray) else self._xp).sqrt(squared, out=squared)
         return squared
 
-    def limit(self, eps: float) -> float:
+    def limit(self, eps: float, width: int) -> float:
         """The greatest of the norm's squares whose distance is at most eps."""
         around = np.float64(self._about_squared(eps)).view(np.int64) + np.arange(-64, 64)
         squares = around.clip(0).view(np.float64)
@@ -108,9 +108,9 @@ class Cosine(_OnSphere):
         squared *= 0.5
         return squared
 
-    def limit(self, eps: float) -> float:
-        """Opposite unit vectors may round to a little more than 2 apart."""
-        return 2 * eps if eps < 2 else _LONGEST
+    def limit(self, eps: float, width: int) -> float:
+        """Past the rounding of unit vectors, since rows of counts are often exactly at eps."""
+        return (math.sqrt(2 * min(eps, 2)) + 2.0**-51) ** 2 * (1 + (width + 8) * 2.0**-52)
 
     def costs(self, squared: Array) -> Array:
         return squared * 0.5
@@ -164,8 +164,8 @@ class Haversine(_OnSphere):
         arcs *= 2 * EARTH_RADIUS_KM
         return arcs
 
-    def limit(self, eps: float) -> float:
-        return super().limit(eps) if eps < math.pi * EARTH_RADIUS_KM else _LONGEST
+    def limit(self, eps: float, width: int) -> float:
+        return super().limit(eps, width) if eps < math.pi * EARTH_RADIUS_KM else _LONGEST
 
     def _about_squared(self, distance: float) -> float:
         return (2 * math.sin(distance / (2 * EARTH_RADIUS_KM))) ** 2

@@ -40,13 +40,13 @@ class Standard:
         shrink, origin = xp.asarray(shrink), xp.asarray(np.clip(0, low, high) * shrink)
         work = values * shrink
         if weights is not None:  # A weighted mean of equal rows can be off in its last bit.
-            first = work[int(weights.argmax())].copy()
-            work -= first
+            heaviest = work[xp.flatnonzero(weights == weights.max())]
+            work -= (shift := xp.asarray(np.clip(0, *_ranges(heaviest, backend))))
         mean = backend.cluster_sums(work, 1, weights).assign(together).means[0]
         work -= mean
         work *= work
         variance = backend.cluster_sums(work, 1, weights).assign(together).means[0]
-        mean, varies = mean if weights is None else mean + first, variance > 0
+        mean, varies = mean if weights is None else mean + shift, variance > 0
         origin = mean if centred else xp.where(varies, origin, mean)
         return cls(shrink, origin, xp.where(varies, xp.sqrt(variance), np.inf))
 

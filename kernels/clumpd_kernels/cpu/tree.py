@@ -79,7 +79,9 @@ def _kd_order(points: Array, rows: Array, depth: int) -> Array:
         nodes = level[block]
         size = nodes.shape[1]
         sample = points.take(nodes[:, :: math.ceil(size / _SPLIT_SAMPLE)].T, axis=0)
-        column = np.ptp(sample, axis=0).argmax(axis=1)
+        column = np.subtract(sample.max(axis=0), sample.min(axis=0), dtype=np.float64).argmax(
+            axis=1
+        )
         order = cells.take(nodes * width + column[:, None]).argpartition(size // 2, axis=1)
         order += np.arange(0, nodes.size, size)[:, None]
         nodes[:] = nodes.reshape(-1).take(order)

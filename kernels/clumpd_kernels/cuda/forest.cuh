@@ -5,9 +5,10 @@
 #include "prelude.cuh"
 
 // Halves the path on the way. Racing threads each write some ancestor, and any ancestor will do.
+// The reads may come from this multiprocessor's cache, or all would queue on a large set's root.
 __device__ inline int find(int* parent, int node) {
-  for (int above; (above = peek(parent + node)) != node;) {
-    const int beyond = peek(parent + above);
+  for (int above; (above = parent[node]) != node;) {
+    const int beyond = parent[above];
     if (beyond != above) parent[node] = beyond;
     node = beyond;
   }

@@ -51,7 +51,7 @@ class Sizes(NamedTuple):
     """The points in a bucket from which the tree is quicker than the grid."""
     waiting: int = 64
     """The pairs that a survey may keep, for each point."""
-    heap_cells: int = 2**26
+    heap_cells: int = 2**25
     """The neighbours that one launch finds, for all its queries together."""
 
 

@@ -66,9 +66,9 @@ struct SpatialSearch {
     for (int top_height = 0; top > 1 && !scanner.done(); top /= 2, ++top_height) {
       const int near = top & 1;  // Which child of the sibling's nodes faces the query.
       int node = top ^ 1, height = top_height;
-      scanner.refresh();
       while (!scanner.done()) {
         if (enters(node, height)) {
+          if (height == top_height) scanner.refresh();  // Other threads may have lowered it.
           if (height) {
             node = 2 * node + near, --height;
             continue;

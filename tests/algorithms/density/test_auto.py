@@ -4,6 +4,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import NearestNeighbors
 
 import clumpd
+from clumpd.algorithms.density import knee
 from tests import naive
 from tests.algorithms.density.checks import dbscan, large, verified
 from tests.samples import sample
@@ -72,7 +73,39 @@ def test_a_flat_curve_joins_only_equal_rows_and_says_so(backend, width):
     assert [notice.code for notice in result.warnings] == ["no_knee"]
 
 
-@pytest.mark.parametrize(("weights", "has"), [(None, "only 3 rows"), ([1, 1, 2.9], "less weight")])
+@pytest.mark.parametrize(("weights", "has"), [(None, "3 rows"), ([1, 1, 2.9], "4.9 in weight")])
 def test_a_table_that_no_eps_makes_dense_is_refused(weights, has):
-    with pytest.raises(clumpd.ClumpdError, match=f"which is 5, but the table has {has}"):
+    with pytest.raises(clumpd.ClumpdError, match=f"which is 5, but the table has only {has}"):
         dbscan("numpy", [1, 2, 3], "auto", 5, sample_weight=weights)
+
+
+def test_outliers_do_not_choose_eps_for_heaps_of_equal_rows():
+    points = np.r_[np.repeat(np.arange(0, 1000, 10), 10), np.arange(1, 16) * 1e4]
+    result = dbscan("numpy", points, "auto", 5)
+    assert (result.n_clusters, result.n_noise, result.warnings[0].code) == (100, 15, "no_knee")
+
+
+@pytest.mark.parametrize("light", [None, 0, 1e-3])
+def test_rows_that_need_many_neighbours_are_sampled_in_any_row_order(backend, monkeypatch, light):
+    points, order = sample("structureless", 700, 2), np.random.default_rng(0).permutation(700)
+    weights = np.where(points[:, 0] > 0, 1, 1 if light is None else light)
+    exact = dbscan("numpy", points, "auto", 100, sample_weight=weights).k_distances
+    monkeypatch.setattr(knee, "_MOST_NEIGHBOURS", 0)
+    monkeypatch.setattr(knee, "_SAMPLE_ROWS", 150)
+    curve = dbscan(backend, points, "auto", 100, sample_weight=weights).k_distances
+    np.testing.assert_allclose(curve[:-70], exact[:-70], rtol=0.15)
+    assert len(set(curve)) <= 155
+    shuffled = dbscan("numpy", points[order], "auto", 100, sample_weight=weights[order])
+    assert shuffled.k_distances.tolist() == curve.tolist()
+
+
+def test_scaling_by_weight_does_not_depend_on_row_order():
+    points, options = sample("blobs", 300, 2), {"scale": "standard"}
+    weights = np.random.default_rng(0).choice([0.1, 0.7], 300)
+    curves = {
+        dbscan(
+            "numpy", points[order], "auto", 2, sample_weight=weights[order], **options
+        ).k_distances.tobytes()
+        for order in (np.random.default_rng(seed).permutation(300) for seed in range(8))
+    }
+    assert len(curves) == 1

@@ -97,9 +97,9 @@ def test_more_min_samples_than_rows_is_all_noise(backend, width):
 
 def test_heaps_of_equal_rows_are_counted_whole(backend):
     n = large(backend)
-    points = np.repeat([[0.0, 0], [1, 0], [1, 0], [9, 0]], n // 4, axis=0)
+    points = np.repeat([[0.0, 0], [1, 0], [2, 0], [9, 0]], n // 4, axis=0)
     result = dbscan(backend, points, 1, n // 2 + 1)
-    assert (result.n_core, result.n_border, result.n_noise) == (3 * n // 4, 0, n // 4)
+    assert (result.n_core, result.n_border, result.n_noise) == (n // 4, n // 2, n // 4)
 
 
 @pytest.mark.parametrize("width", [2, 16])

@@ -6,11 +6,9 @@ from scipy.cluster.hierarchy import linkage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
 from sklearn.cluster import HDBSCAN
-from sklearn.cluster._hdbscan._tree import HIERARCHY_dtype, tree_to_labels
 from sklearn.metrics import adjusted_rand_score
 
 import clumpd
-import clumpd_kernels
 from clumpd.algorithms.density.reachability import reachability
 from tests import naive
 from tests.algorithms.density.checks import large
@@ -63,28 +61,27 @@ def test_the_tree_is_single_linkage_of_mutual_reachability(backend, kind, n, wid
     assert sorted([*merges[:, 2], *np.repeat(core, sizes - 1)]) == expected.tolist()
 
 
-def scikit_learns_reading(points, min_samples, **options):
-    """Of our tree, whose ties are then settled. Equal rows join first, one by one."""
-    n, backend = len(points), clumpd_kernels.choose_backend("numpy")
-    leaf, _, core, merges = reachability(points, "euclidean", min_samples, backend)
-    top, tree = {}, []
-    for row, own in enumerate(leaf):
-        if own in top:
-            tree.append((top[own], row, core[own], np.count_nonzero(leaf[: row + 1] == own)))
-        top[own] = n + len(tree) - 1 if own in top else row
-    for node, (a, b, height, size) in enumerate(merges, len(core)):
-        top[node] = n + len(tree)
-        tree.append((top[a], top[b], height, size))
-    return tree_to_labels(np.array(tree, HIERARCHY_dtype), **options)
-
-
 @pytest.mark.parametrize("kind", ["blobs", "structureless", "grid", "duplicates", "heavy_tails"])
 @pytest.mark.parametrize(("size", "min_samples"), [(2, 1), (5, 5), (12, 3), (4, 30)])
-@pytest.mark.parametrize("options", OPTIONS, ids=str)
-def test_with_ties_scikit_learn_picks_the_same_from_our_tree(kind, size, min_samples, options):
-    points, options = sample(kind, 700, 2), {"min_cluster_size": size, **options}
-    result = clumpd.hdbscan(points, min_samples=min_samples, backend="numpy", **options)
-    assert_same(result, *scikit_learns_reading(points, min_samples, **options))
+@pytest.mark.parametrize("method", ["eom", "leaf"])
+def test_with_ties_the_clusters_are_those_of_the_definition(kind, size, min_samples, method):
+    """A row that joins just as its cluster meets another is in none by the definition."""
+    points, options = sample(kind, 200, 2), {"min_cluster_size": size, "min_samples": min_samples}
+    result = clumpd.hdbscan(points, cluster_selection_method=method, backend="numpy", **options)
+    expected = naive.hdbscan(points, size, min_samples, method)
+    labels = [set(result.labels[rows].tolist()) for rows, _ in expected]
+    assert sorted(map(sorted, labels)) == [[label] for label in range(result.n_clusters)]
+    for (label,), (rows, probabilities) in zip(labels, expected, strict=True):
+        np.testing.assert_allclose(result.probabilities[rows], probabilities, atol=1e-300)
+        others = np.setdiff1d(np.flatnonzero(result.labels == label), rows)
+        assert len(set(result.probabilities[others])) <= 1
+        assert (result.probabilities[others] <= probabilities.min()).all()
+
+
+@pytest.mark.parametrize("side", [6, 10, 30])
+def test_an_even_lattice_has_no_clusters(backend, side):
+    result = clumpd.hdbscan(np.indices((side, side)).reshape(2, -1).T, backend=backend)
+    assert result.n_noise == side**2
 
 
 @pytest.mark.parametrize("epsilon", [0.3, 0.5, 1])
@@ -118,10 +115,11 @@ def test_clusters_of_differing_density_are_found(backend):
     assert_same(result, theirs.labels_, theirs.probabilities_)
 
 
-@pytest.mark.parametrize("kind", ["structureless", "grid"])
+@pytest.mark.parametrize("decimals", [0, 9])
 @pytest.mark.parametrize("width", [2, 10])
-def test_neither_row_order_nor_backend_changes_the_answer(backend, kind, width):
-    points, order = sample(kind, 500, width), np.random.default_rng(0).permutation(500)
+def test_neither_row_order_nor_backend_changes_the_answer(backend, decimals, width):
+    points = sample("blobs", 500, width).round(decimals)
+    order = np.random.default_rng(0).permutation(500)
     result = clumpd.hdbscan(points, min_samples=3, backend="numpy")
     shuffled = clumpd.hdbscan(points[order], min_samples=3, backend=backend)
     assert shuffled.labels.tolist() == naive.by_first_row(result.labels[order])
@@ -163,3 +161,8 @@ def test_haversine_is_in_kilometres(backend):
 def test_more_neighbours_than_rows_are_refused(name):
     with pytest.raises(clumpd.ClumpdError, match=f"{name} is 4, but the table has only 3 rows"):
         clumpd.hdbscan([1, 2, 3], backend="numpy", **{name: 4})
+
+
+def test_a_size_limit_below_the_least_size_is_refused():
+    with pytest.raises(clumpd.ClumpdError, match="max_cluster_size is 4, which is less than"):
+        clumpd.hdbscan(np.arange(9), max_cluster_size=4, backend="numpy")

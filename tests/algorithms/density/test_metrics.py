@@ -58,13 +58,22 @@ def test_an_eps_of_the_whole_sphere_joins_opposite_points(backend, metric, eps):
         assert np.isfinite(result.centroids).all()
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine", "haversine"])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "haversine"])
 @pytest.mark.parametrize("spread", [1e-6, 1, 80])
 def test_a_reported_distance_is_the_least_eps_that_joins_a_pair(metric, spread):
     for pair in 5 + np.random.default_rng(0).uniform(-spread, spread, (30, 2, 2)):
         apart = dbscan("numpy", pair, "auto", 2, metric=metric).eps
         for eps, n_core in (apart, 2), (np.nextafter(apart, 0), 0):
             assert dbscan("numpy", pair, eps, 2, metric=metric).n_core == n_core
+
+
+@pytest.mark.parametrize("ones", [2, 6, 12, 100])
+@pytest.mark.parametrize("eps", [0.5, 1])
+def test_rows_of_counts_exactly_at_a_cosine_eps_are_neighbours(backend, ones, eps):
+    first = np.arange(2 * ones) < ones
+    pair = np.stack([first * 3, np.roll(first, int(ones * eps)) * 7])
+    assert dbscan(backend, pair, eps, 2, metric="cosine").n_core == 2
+    assert dbscan(backend, pair, eps - 1e-13, 2, metric="cosine").n_core == 0
 
 
 def test_a_zero_vector_is_refused_by_row(backend):

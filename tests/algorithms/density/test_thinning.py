@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from clumpd.algorithms.density import thinning
+from clumpd.algorithms.density import repeats, thinning
 from tests.algorithms.density.checks import dbscan, verified
 
 
@@ -23,6 +23,7 @@ def searched(backend, monkeypatch):
     )
     monkeypatch.setattr(thinning, "_ROWS_PER_CELL", 0.001)
     monkeypatch.setattr(thinning, "_MOST_KEPT", 1)
+    monkeypatch.setattr(repeats, "_MOST_DISTINCT", 0)
     return sizes
 
 

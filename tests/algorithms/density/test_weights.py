@@ -54,3 +54,15 @@ def test_a_cluster_with_no_weight_has_the_plain_mean(backend):
     result = dbscan(backend, table, 10, 2, sample_weight="w")
     assert result.labels.tolist() == [0, 0, 0, 1, 2, 2, 2]
     assert result.centroids.tolist() == [[81.5], [100], [118.5]]
+
+
+@pytest.mark.parametrize("width", [2, 12])
+@pytest.mark.parametrize("choices", [[1], [0, 0.1, 0.7], [0.05, 0.05, 0.05, 1e9]])
+def test_repeated_rows_add_their_weights(backend, width, choices):
+    random = np.random.default_rng(width)
+    points = sample("blobs", 300, width)[random.integers(300, size=1100)]
+    weights = None if choices == [1] else random.choice(choices, 1100)
+    result = verified(
+        backend, points, {2: 0.1, 12: 2}[width], 4 if weights is None else 2, sample_weight=weights
+    )
+    assert min(result.n_core, result.n_noise) > 0

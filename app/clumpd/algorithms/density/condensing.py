@@ -46,7 +46,9 @@ class Condensed:
         size = xp.concatenate([leaf_sizes, merges[:, 3].astype(np.int32)])
         height = xp.concatenate([leaf_heights, merges[:, 2]])
 
-        large, is_first = size >= least_size, parent == node
+        # What is large only by merges that tie with its own birth exists at no distance.
+        large = _with_ancestors((size >= least_size) & (height < height[parent]), parent)
+        is_first = parent == node
         is_first[children] = (large[children[:, 0]] & large[children[:, 1]])[:, None]
         firsts = xp.flatnonzero(is_first)
         cluster = (xp.cumsum(is_first) - 1)[nearest_above(is_first, parent, xp)]
@@ -94,3 +96,11 @@ def nearest_above(marked: Array, parent: Array, xp: ModuleType = np) -> Array:
     while ((beyond := above[above]) != above).any():
         above = beyond
     return above
+
+
+def _with_ancestors(marked: Array, above: Array) -> Array:
+    while True:
+        marked[above[marked]] = True
+        if ((beyond := above[above]) == above).all():
+            return marked
+        above = beyond

@@ -1,36 +1,31 @@
-"""How far each row must look to be a core: the distance to its k-th neighbour, by weight."""
+"""How far a row must look to be a core: the distance to its k-th neighbour, by weight."""
 
 import numpy as np
 
-from clumpd.algorithms.density.quota import total_weight
-from clumpd.errors import InvalidInput, counted
-from clumpd_kernels import Array, Backend, Index, Quota
-
-_GROWTH = 4
+from clumpd_kernels import Array, Backend, Norm
 
 
-def require_quota(quota: Quota, n_rows: int, setting: str) -> None:
-    """No row has a core distance unless the table holds the quota."""
-    if total_weight(quota, n_rows) < quota.need:
-        has = f"only {counted(n_rows, 'row')}" if quota.weights is None else "less weight in all"
-        raise InvalidInput("too_few_rows", f"{setting}, but the table has {has}.")
+class CoreDistances:
+    def __init__(
+        self, points: Array, norm: Norm, need: int, weights: Array, backend: Backend
+    ) -> None:
+        """The weights are those of a `Quota`, and together they meet it."""
+        self.index = backend.index(points, norm)
+        self._xp, self._need, self._weights = backend.xp, need, weights
+        self._counts_rows = bool((weights == 1).all())
 
-
-def squared_core_distances(index: Index, n_rows: int, quota: Quota, backend: Backend) -> Array:
-    xp, (need, weights) = backend.xp, quota
-    found: Array = xp.zeros(n_rows)
-    if weights is not None:
-        found[weights < need] = np.inf
-        k = -(-need * n_rows // total_weight(quota, n_rows))
-        # Rows whose nearest k are too light search again for more.
-        while len(short := xp.flatnonzero(found == np.inf)):
-            for rows, others, squared in index.nearest(short, min(k, n_rows - 1)):
-                outward = xp.argsort(squared, axis=0), xp.arange(len(rows))
+    def squared(self, rows: Array, k: int) -> Array:
+        """Infinite for a row that is too light even with its k nearest."""
+        xp, need, weights = self._xp, self._need, self._weights
+        found = xp.zeros(len(weights))
+        if len(short := rows[weights[rows] < need]):
+            for some, others, squared in self.index.nearest(short, min(k, len(weights) - 1)):
+                if self._counts_rows and len(squared) == need - 1:
+                    found[some] = squared.max(axis=0)
+                    continue
+                outward = xp.argsort(squared, axis=0), xp.arange(len(some))
                 # A sum may overflow, but only after it has met the quota.
-                met = xp.cumsum(weights[others[outward]], axis=0) >= need - weights[rows]
-                found[rows] = xp.where(met, squared[outward], np.inf).min(axis=0)
-            k *= _GROWTH
-    elif need > 1:
-        for rows, _, squared in index.nearest(xp.arange(n_rows), need - 1):
-            found[rows] = squared.max(axis=0)
-    return found
+                met = xp.cumsum(weights[others[outward]], axis=0) >= need - weights[some]
+                found[some] = xp.where(met, squared[outward], np.inf).min(axis=0)
+        of_rows: Array = found[rows]
+        return of_rows

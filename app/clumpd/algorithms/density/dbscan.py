@@ -3,17 +3,19 @@
 import sys
 from typing import Annotated, Any, Literal
 
+import numpy as np
+
 from clumpd.algorithms.base import Algorithm
-from clumpd.algorithms.density.core_distances import require_quota, squared_core_distances
 from clumpd.algorithms.density.knee import k_distance_curve, knee
-from clumpd.algorithms.density.quota import quota_of, total_weight
+from clumpd.algorithms.density.quota import quota_of, require_quota, total_weight
+from clumpd.algorithms.density.repeats import density_of_repeats
 from clumpd.algorithms.density.thinning import thinned_density
 from clumpd.algorithms.fields import Count, PositiveLength, SampleWeight, expecting
 from clumpd.algorithms.parameters import Params
 from clumpd.results.models import Booleans, Notice, Numbers, Result
 from clumpd.results.summary import summarise
 from clumpd.tables.points import Points
-from clumpd_kernels import Array, Backend
+from clumpd_kernels import Array, Backend, Density, Norm, Quota
 
 
 class DbscanParams(Params):
@@ -47,23 +49,18 @@ class DbscanResult(Result):
 def fit(points: Points, params: DbscanParams, backend: Backend) -> dict[str, Any]:
     xp, n, metric = backend.xp, len(points), points.space.metric
     quota = quota_of(params.min_samples, points.given_weights, backend)
-    index, curve, warnings = backend.index(points.values, metric.norm), None, []
+    curve, warnings = None, []
     if params.eps == "auto":
-        require_quota(quota, n, f"eps=auto needs min_samples, which is {params.min_samples:,}")
-        curve = k_distance_curve(squared_core_distances(index, n, quota, backend), points, backend)
+        require_quota(quota, points, f"eps=auto needs min_samples, which is {params.min_samples:,}")
+        curve = k_distance_curve(points, quota, backend)
         if not (eps := knee(curve)):
             eps = sys.float_info.min
             warnings.append(_ALL_REPEATED)
     else:
         eps = params.eps
 
-    if total_weight(quota, n) < quota.need:
-        core, groups = xp.zeros(n, bool), xp.full(n, -1, "int32")
-    else:
-        limit = metric.limit(eps)
-        thinned = thinned_density(points.values, metric.norm, limit, quota, backend)
-        core, groups = thinned or index.density(limit, quota)
-
+    limit = metric.limit(eps, points.values.shape[1])
+    core, groups = _density(points.values, metric.norm, limit, quota, backend)
     summary = summarise(points, groups, backend)
     n_core, n_clustered = int(xp.count_nonzero(core)), int(summary["sizes"].sum())
     return {
@@ -78,13 +75,24 @@ def fit(points: Points, params: DbscanParams, backend: Backend) -> dict[str, Any
     }
 
 
+def _density(points: Array, norm: Norm, limit: float, quota: Quota, backend: Backend) -> Density:
+    """The search, on as few rows as will give the same answer."""
+    if total_weight(quota, n := len(points)) < quota.need:
+        return Density(backend.xp.zeros(n, bool), backend.xp.full(n, -1, np.int32))
+    return (
+        thinned_density(points, norm, limit, quota, backend)
+        or density_of_repeats(points, norm, limit, quota, backend)
+        or backend.index(points, norm).density(limit, quota)
+    )
+
+
 _ALL_NOISE = Notice(
     code="all_noise",
     message="No row is a core, so every row is noise. Raise eps or lower min_samples.",
 )
 _ALL_REPEATED = Notice(
     code="no_knee",
-    message="Nearly every row is a core by its own weight or its repeats, so the k-distance curve "
+    message="Nine rows in ten are cores by their own weight or repeats, so the k-distance curve "
     "is flat, and only equal rows were joined. Raise min_samples, or give eps.",
 )
 

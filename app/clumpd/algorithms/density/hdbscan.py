@@ -1,16 +1,18 @@
 """HDBSCAN as a caller sees it: build the tree of every eps, condense it, and choose clusters."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from clumpd.algorithms.base import Algorithm
 from clumpd.algorithms.density import selection
 from clumpd.algorithms.density.condensing import Condensed
-from clumpd.algorithms.density.core_distances import require_quota
+from clumpd.algorithms.density.quota import require_quota
 from clumpd.algorithms.density.reachability import reachability
 from clumpd.algorithms.fields import Count, Length, Several
 from clumpd.algorithms.parameters import Params
+from clumpd.errors import InvalidInput
 from clumpd.results.models import Notice, Numbers, Result
 from clumpd.results.summary import summarise
 from clumpd.tables.points import Points
@@ -34,6 +36,16 @@ class HdbscanParams(Params):
     allow_single_cluster: bool = False
     """Whether the answer may be one cluster of a table that never splits, or splits weakly."""
 
+    @model_validator(mode="after")
+    def _has_some_size(self) -> Self:
+        if self.max_cluster_size is not None and self.max_cluster_size < self.min_cluster_size:
+            raise InvalidInput(
+                "conflicting_parameter",
+                f"max_cluster_size is {self.max_cluster_size:,}, which is less than "
+                f"min_cluster_size, {self.min_cluster_size:,}.",
+            )
+        return self
+
 
 class HdbscanResult(Result):
     n_noise: int
@@ -45,7 +57,7 @@ def fit(points: Points, params: HdbscanParams, backend: Backend) -> dict[str, An
     xp, metric = backend.xp, points.space.metric
     min_samples = params.min_samples or params.min_cluster_size
     name = "min_samples" if params.min_samples else "min_cluster_size"
-    require_quota(Quota(min_samples), len(points), f"{name} is {min_samples:,}")
+    require_quota(Quota(min_samples), points, f"{name} is {min_samples:,}")
 
     leaf, sizes, core, merges = reachability(points.values, metric.norm, min_samples, backend)
     tree = Condensed.of(merges, sizes, core, params.min_cluster_size, metric.distances, backend)
@@ -57,7 +69,7 @@ def fit(points: Points, params: HdbscanParams, backend: Backend) -> dict[str, An
         **summary,
         "n_noise": len(points) - int(summary["sizes"].sum()),
         "probabilities": probabilities,
-        "warnings": [] if summary["n_clusters"] else [_ALL_NOISE],
+        "warnings": [] if summary["n_clusters"] else [_all_noise(params)],
     }
 
 
@@ -72,11 +84,13 @@ def _chosen(tree: Condensed, params: HdbscanParams) -> Array:
     return selection.merged_within(params.cluster_selection_epsilon, chosen, tree, allowed[-1])
 
 
-_ALL_NOISE = Notice(
-    code="all_noise",
-    message="No two clusters of the size asked for stand apart, so every row is noise. Lower "
-    "min_cluster_size or min_samples, or pass allow_single_cluster=true.",
-)
+def _all_noise(params: HdbscanParams) -> Notice:
+    remedies = ["Lower min_cluster_size or min_samples"]
+    remedies += ["raise max_cluster_size"] * bool(params.max_cluster_size)
+    remedies += ["pass allow_single_cluster=true"] * (not params.allow_single_cluster)
+    cause = "No cluster of the size asked for stands apart from another, so every row is noise."
+    return Notice(code="all_noise", message=f"{cause} {', or '.join(remedies)}.")
+
 
 HDBSCAN = Algorithm(
     name="hdbscan",

@@ -4,6 +4,9 @@ import math
 
 import numpy as np
 
+from clumpd.algorithms.density.distinct import summed
+from clumpd.errors import InvalidInput, counted
+from clumpd.tables.points import Points
 from clumpd_kernels import Array, Backend, Quota
 
 _BITS = 61
@@ -11,9 +14,10 @@ _HALF = 31
 
 
 def quota_of(min_samples: int, weights: Array | None, backend: Backend) -> Quota:
-    """Met by weights whose exact sum rounds to at least `min_samples` in float64.
+    """Met by weights whose sum rounds to at least `min_samples` in float64.
 
-    So ten rows of 0.1 make 1 in any order, although a float64 running total falls short.
+    Each is first rounded up, by under 2^-60 of `min_samples`, and the sum is then exact. So ten
+    rows of 0.1 make 1 in any order, although a float64 running total falls short.
     """
     if weights is None:
         return Quota(min_samples)
@@ -36,5 +40,31 @@ def coarse(quota: Quota) -> Quota:
 def total_weight(quota: Quota, n_rows: int) -> int:
     if quota.weights is None:
         return n_rows
-    high, low = quota.weights >> _HALF, quota.weights & 2**_HALF - 1
+    high, low = _halves(quota.weights)
     return (int(high.sum()) << _HALF) + int(low.sum())
+
+
+def weights_of_sets(quota: Quota, sets: Array, n_sets: int, backend: Backend) -> Array:
+    """Each row's weight goes to its set, up to the need."""
+    xp, (need, weights) = backend.xp, quota
+    if weights is None:
+        totals = summed(1, sets, n_sets, backend)
+    else:
+        high, low = (summed(half, sets, n_sets, backend) for half in _halves(weights))
+        totals = (xp.minimum(high, (need >> _HALF) + 1) * 2**_HALF) + low
+    capped: Array = xp.minimum(totals, need)
+    return capped
+
+
+def require_quota(quota: Quota, points: Points, setting: str) -> None:
+    """No row has a core distance unless the table holds the quota."""
+    if total_weight(quota, len(points)) < quota.need:
+        has = counted(len(points), "row")
+        if points.given_weights is not None:
+            has = f"{float(points.given_weights.sum()):.10g} in weight"
+        raise InvalidInput("too_few_rows", f"{setting}, but the table has only {has}.")
+
+
+def _halves(weights: Array) -> tuple[Array, Array]:
+    """Whose sums cannot overflow."""
+    return weights >> _HALF, weights & 2**_HALF - 1

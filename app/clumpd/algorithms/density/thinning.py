@@ -35,6 +35,8 @@ def thinned_density(
     if math.prod(cells.shape) > n // _ROWS_PER_CELL:
         return None
     binned = backend.binned(points, cells, coarse(quota))
+    if not binned.full.any():
+        return None
     inner = xp.flatnonzero(_inner(binned, cells.shape, reach, backend))
     is_kept = xp.full(len(binned.full), True)
     is_kept[inner] = False
@@ -78,7 +80,8 @@ def _inner(binned: Binned, shape: tuple[int, ...], reach: int, backend: Backend)
     for stride in strides:
         before = extremes.copy()
         for shift in range(stride, min((reach + 1) * stride, n_cells), stride):
-            xp.minimum(extremes[:, shift:], before[:, :-shift], out=extremes[:, shift:])
-            xp.minimum(extremes[:, :-shift], before[:, shift:], out=extremes[:, :-shift])
+            later, earlier = extremes[:, shift:], extremes[:, :-shift]
+            xp.minimum(later, before[:, :-shift], out=later)
+            xp.minimum(earlier, before[:, shift:], out=earlier)
     inner: Array = full & (extremes[0] == -extremes[1])
     return inner
