@@ -70,9 +70,8 @@ class Grid:
     def pairs(self) -> list[tuple[Array, Array]]:
         """Batches of positions that hold each pair of neighbours once."""
         _, _, second, third, _ = self._buckets
-        lines = [0, second, third - second, third, third + second][
-            : 3 ** (len(self._columns) - 1) // 2 + 1
-        ]
+        ahead = [[], [second], [second, third - second, third, third + second]]
+        lines = [0, *ahead[len(self._columns) - 1]]
 
         def work(block: slice) -> tuple[Array, Array]:
             own, found = np.arange(block.start, block.stop), []

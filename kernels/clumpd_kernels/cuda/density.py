@@ -26,7 +26,7 @@ def density(search: Search, limit: float, quota: Quota) -> Density:
 def _step_by_step(search: Search, limit: float, quota: Quota) -> Steps:
     xp, n = search.gpu.xp, len(search.row)
     core, parent, nearest = xp.empty(n, bool), search.everyone(), xp.empty(n, np.int32)
-    search.run("density.cu", "find_cores", parent, limit, search.quota(quota), core)
+    search.run("density.cu", "find_cores", search.everyone(), limit, search.quota(quota), core)
     cores = search.gpu.ints(xp.flatnonzero(core))
     for groups, window in _rounds(search, parent, core):
         search.run("density.cu", "link_cores", cores, groups, window, limit, parent)

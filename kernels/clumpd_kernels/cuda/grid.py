@@ -18,15 +18,9 @@ def binned(gpu: Gpu, points: Array, cells: Cells, quota: Quota) -> Binned:
     cell, member = xp.empty(len(points), np.int32), xp.full(n_cells, -1, np.int32)
     axes = [*zip(cells.corner, cells.shape, strict=True), (0.0, 1), (0.0, 1)][:GRID_COLUMNS]
     held = xp.zeros(n_cells, np.uint64)
-    arguments = (
-        points,
-        *points.shape,
-        (*axes, cells.per_unit, cells.margin),
-        quota_struct(gpu, quota),
-    )
-    gpu.launch(
-        "grid.cu", f"fill_cells<{real(points)}>", len(points), *arguments, cell, member, held
-    )
+    box, kernel = (*axes, cells.per_unit, cells.margin), f"fill_cells<{real(points)}>"
+    arguments = points, *points.shape, box, quota_struct(gpu, quota)
+    gpu.launch("grid.cu", kernel, len(points), *arguments, cell, member, held)
     return Binned(cell, member, held >= quota.need)
 
 
@@ -37,10 +31,8 @@ class GridSearch(Search):
         if width > GRID_COLUMNS:
             return None
         buckets = Buckets.of(n, limit, 1)
-        sizes, patience = (
-            xp.zeros(buckets.mask + 2, np.int32),
-            xp.full(1, n // _ROWS_PER_CROWDED_ROW, np.int32),
-        )
+        sizes = xp.zeros(buckets.mask + 2, np.int32)
+        patience = xp.full(1, n // _ROWS_PER_CROWDED_ROW, np.int32)
         places = xp.empty(n, np.int32), xp.empty(n, np.int32)
         arguments = points, n, width, buckets, sizes[1:], *places, patience
         gpu.launch("grid.cu", f"count_buckets<{real(points)}>", n, *arguments)
@@ -56,13 +48,8 @@ class GridSearch(Search):
         super().__init__(gpu, order)
         dim = max(2, points.shape[1])
         self.type_name = f"GridSearch<{real(points)}, {dim}>"
-        self._fields = (
-            self._in_order(points, dim),
-            starts,
-            buckets,
-            len(points),
-            int(norm == "manhattan"),
-        )
+        points = self._in_order(points, dim)
+        self._fields = points, starts, buckets, len(points), int(norm == "manhattan")
 
     def struct(self, queries: Array) -> tuple[object, ...]:
         return (queries, len(queries)), *self._fields

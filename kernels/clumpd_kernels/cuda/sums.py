@@ -40,10 +40,8 @@ class ClusterSums:
         self._sizes = xp.zeros((copies, n_clusters), np.uint64)
         self._n_moved, self._report = xp.zeros(1, np.int32), xp.empty(n_clusters + 1)
         self._points = points, n, width, self._report if weights is None else weights
-        self._real, self._kernel = (
-            real(points),
-            "add_rows" if width <= _FEW_COLUMNS else "move_rows",
-        )
+        self._real = real(points)
+        self._kernel = "add_rows" if width <= _FEW_COLUMNS else "move_rows"
         self._sums = gpu.struct(
             *(xp.zeros(copies * cells, np.uint64), self._sizes, digits.scale, 2.0**digits.bits),
             *(copies, digits.length, n_clusters, n_columns),

@@ -52,3 +52,11 @@ def test_the_search_of_a_dense_table_sees_few_rows_despite_an_outlier(
     points[0] = 1e15
     assert dbscan(backend, points, 1.5, 5).labels.tolist() == [-1] + [0] * 3999
     assert searched[-1] < 30
+
+
+@pytest.mark.parametrize("width", [1, 2, 3])
+@pytest.mark.parametrize("eps", [9, 15, 100, 1e100])
+def test_an_eps_that_covers_everything_leaves_few_rows_to_search(backend, searched, width, eps):
+    points = np.random.default_rng(0).normal(size=(4000, width))
+    assert dbscan(backend, points, eps, 10).n_core == 4000
+    assert searched[-1] < 30

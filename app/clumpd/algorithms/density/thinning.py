@@ -1,9 +1,9 @@
 """Dense regions of few columns, each cell of them reduced to one heavy row before any search.
 
 Cells are so small that any two rows of cells that share a face are neighbours. A cell that holds
-the quota is then all core, and such cells join into patches with no distance measured. If every
-row within eps of a cell is in that cell's own patch, its rows decide nothing: they make no other
-row a core, reach no border, and link nothing that the faces do not. One of them stands for all.
+the quota is then all core, as are those at its faces, and such cells join into patches with no
+distance measured. If every row within eps of a cell is in that cell's own patch, its rows reach no
+border, and link nothing that the faces do not. One of them, as heavy as the quota, stands in.
 """
 
 import math
@@ -60,20 +60,24 @@ def _around_bulk(sample: Array, per_unit: float, margin: int) -> Cells:
     """Twice as wide as all but the sample's extremes, with a margin that keeps outliers away."""
     extremes = len(sample) // 100
     low, high = np.sort(sample.astype(np.float64), axis=0)[[extremes, ~extremes]]
-    shape = tuple(int(span) + 1 + 2 * margin for span in (2 * (high - low) * per_unit).tolist())
-    return Cells(tuple((low - (high - low) / 2).tolist()), per_unit, float(margin), shape)
+    shape = tuple(int(span) + 2 + 2 * margin for span in (2 * (high - low) * per_unit).tolist())
+    return Cells(tuple((low - (high - low) / 2).tolist()), per_unit, margin + 0.5, shape)
 
 
 def _inner(binned: Binned, shape: tuple[int, ...], reach: int, backend: Backend) -> Array:
-    """Whether a cell is full, and all rows up to `reach` cells away are in its patch."""
+    """Whether a cell is all core, and all rows up to `reach` cells away are in its patch."""
     xp, n_cells = backend.xp, len(binned.full)
-    inside, full = (slice(1, -1),) * len(shape), xp.zeros(n_cells, bool)
-    full.reshape(shape)[inside] = binned.full.reshape(shape)[inside]
     strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
-    cells = xp.flatnonzero(full)[:, None]
-    onward = cells + xp.asarray(strides)
-    ends = xp.where(full[onward], cells, onward).reshape(-1), onward.reshape(-1)
-    patch = xp.where(full, backend.components(n_cells, *ends), np.int32(-1))
+    bounded = xp.zeros(n_cells, bool)
+    bounded.reshape(shape)[(slice(1, -1),) * len(shape)] = True
+    core, faces = binned.full & bounded, xp.asarray([*strides, *(-stride for stride in strides)])
+    core[xp.flatnonzero(core)[:, None] + faces] = True
+    core &= bounded & (binned.member >= 0)
+
+    cells = xp.flatnonzero(core)[:, None]
+    onward = cells + faces[: len(strides)]
+    ends = xp.where(core[onward], cells, onward).reshape(-1), onward.reshape(-1)
+    patch = xp.where(core, backend.components(n_cells, *ends), np.int32(-1))
 
     # The least and the greatest patch around each cell, as one minimum. Empty cells have no say.
     extremes = xp.where(binned.member >= 0, xp.stack([patch, -patch]), np.int32(n_cells))
@@ -83,5 +87,5 @@ def _inner(binned: Binned, shape: tuple[int, ...], reach: int, backend: Backend)
             later, earlier = extremes[:, shift:], extremes[:, :-shift]
             xp.minimum(later, before[:, :-shift], out=later)
             xp.minimum(earlier, before[:, shift:], out=earlier)
-    inner: Array = full & (extremes[0] == -extremes[1])
+    inner: Array = core & (extremes[0] == -extremes[1])
     return inner
