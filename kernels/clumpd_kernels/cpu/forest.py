@@ -14,7 +14,10 @@ def unite(root: Array, a: Array, b: Array) -> None:
             return
         a, b = a.take(apart), b.take(apart)
         np.minimum.at(root, np.maximum(a, b), np.minimum(a, b))
-        deep = np.flatnonzero(root.take(root) != root)
+        # While most nodes are deep, it is quicker to move them all than to pick them out.
+        while np.count_nonzero(is_deep := (above := root.take(root)) != root) > len(root) // 4:
+            root[:] = above
+        deep = np.flatnonzero(is_deep)
         while len(deep):
             root[deep] = above = root.take(root.take(deep))
             deep = deep[root.take(above) != above]

@@ -39,7 +39,7 @@ class Wanted:
     reach: Array | float
     weight: Array | None = None
     glance: Callable[[Array, Array], bool] | None = None
-    """Is shown one pair of positions from each pair of leaves first, and says if it wants less."""
+    """Is shown one pair of positions from pairs of nodes first, and says if it wants less."""
     whole: Callable[[int, Array, Array], Array] | None = None
     """Is shown pairs of nodes of a level, and says which it has dealt with, pairs and all."""
 
@@ -53,9 +53,7 @@ def sweep(leaves: Leaves, wanted: Wanted, digest: Digest) -> Iterator[list[Array
     n = max(len(leaves.tree.row), _LEAST_BATCH_POINTS)
     snapshot = _Snapshot(leaves, wanted)
     batch = max(1, _BATCH_CELLS_PER_POINT * n // leaves.tree.leaf_size**2)
-    for a, b in _leaf_pairs(leaves.tree, batch, snapshot.may_meet, wanted.whole):
-        if wanted.glance and wanted.glance(a * leaves.tree.leaf_size, b * leaves.tree.leaf_size):
-            snapshot.refresh()
+    for a, b in _leaf_pairs(leaves.tree, batch, snapshot, wanted.whole):
         while len(a):
             found, a, b = snapshot.compare(a, b, digest, _BATCH_PAIRS_PER_POINT * n)
             if found:
@@ -73,7 +71,7 @@ def successive(group: Array) -> tuple[Array, Array]:
 def _leaf_pairs(
     tree: Tree,
     batch: int,
-    may_meet: Callable[[int, Array, Array, Array], Array],
+    snapshot: "_Snapshot",
     whole: Callable[[int, Array, Array], Array] | None,
 ) -> Iterator[tuple[Array, Array]]:
     """Each leaf with itself, and then depth first, with about `batch` node pairs at each step."""
@@ -83,13 +81,17 @@ def _leaf_pairs(
     ready: list[tuple[Array, Array]] = []
     while stack:
         level, a, b, gap = stack.pop()
-        keep = np.flatnonzero(may_meet(level, a, b, gap))
+        keep = np.flatnonzero(snapshot.may_meet(level, a, b, gap))
         if len(keep) > batch:
             # Among boxes that touch, neighbours in tree order go first: they span the most nodes.
             rank = np.where(gap > 0, gap, -1 / (b - a + 1)).take(keep)
             keep, later = np.split(keep.take(rank.argpartition(batch)), [batch])
             keep.sort()
             stack.append((level, a.take(later), b.take(later), gap.take(later)))
+        if (level == tree.depth or len(keep) > tree.n_leaves // 8) and snapshot.glance(
+            level, a.take(keep), b.take(keep)
+        ):
+            keep = keep[snapshot.may_meet(level, a.take(keep), b.take(keep), gap.take(keep))]
         if whole:
             keep = keep[~whole(level, a.take(keep), b.take(keep))]
         a, b = a.take(keep), b.take(keep)
@@ -135,6 +137,14 @@ class _Snapshot:
         with np.errstate(over="ignore"):
             self._reach = np.asarray(np.multiply(reach, leaves.unit), leaves.dtype)
         self._weight = None if weight is None else weight.astype(leaves.dtype)
+
+    def glance(self, level: int, a: Array, b: Array) -> bool:
+        """Show the search the middle positions of some nodes, and say if it then wants less."""
+        tree, glance = self._leaves.tree, self._wanted.glance
+        size = tree.leaf_size << tree.depth - level
+        if changed := bool(glance and glance(a * size + size // 2, b * size + size // 2)):
+            self.refresh()
+        return changed
 
     def may_meet(self, level: int, a: Array, b: Array, gap: Array) -> Array:
         least, greatest = self._least_group[level], self._greatest_group[level]
