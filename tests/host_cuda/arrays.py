@@ -131,7 +131,7 @@ class DeviceArray:
 ATTRIBUTES = {"dtype", "flags", "itemsize", "nbytes", "ndim", "shape", "size"}
 METHODS = {
     *("all", "any", "argmax", "argmin", "max", "min", "sum"),
-    *("astype", "copy", "fill", "reshape", "tolist", "view"),
+    *("astype", "clip", "copy", "fill", "reshape", "tolist", "view"),
 }
 
 

@@ -1,6 +1,7 @@
 """Each metric as a space in which a norm orders pairs as the metric does."""
 
 import math
+from types import ModuleType
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -44,7 +45,7 @@ class Metric:
 
     def distances(self, squared: Array) -> Array:
         """From the norm's squares, in place, on the backend or the host."""
-        (np if isinstance(squared, np.ndarray) else self._xp).sqrt(squared, out=squared)
+        self._library_of(squared).sqrt(squared, out=squared)
         return squared
 
     def limit(self, eps: float, width: int) -> float:
@@ -55,6 +56,9 @@ class Metric:
 
     def _about_squared(self, distance: float) -> float:
         return min(distance, _LONGEST) ** 2
+
+    def _library_of(self, array: Array) -> ModuleType:
+        return np if isinstance(array, np.ndarray) else self._xp
 
     def costs(self, squared: Array) -> Array:
         """What inertia sums."""
@@ -157,8 +161,7 @@ class Haversine(_OnSphere):
         return degrees
 
     def distances(self, squared: Array) -> Array:
-        xp = np if isinstance(squared, np.ndarray) else self._xp
-        arcs = super().distances(squared)
+        xp, arcs = self._library_of(squared), super().distances(squared)
         arcs *= 0.5
         xp.arcsin(xp.minimum(arcs, 1.0, out=arcs), out=arcs)
         arcs *= 2 * EARTH_RADIUS_KM

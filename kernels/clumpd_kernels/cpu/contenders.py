@@ -6,7 +6,7 @@ import numpy as np
 
 from clumpd_kernels.backend import Array
 from clumpd_kernels.cpu.leaves import Leaves
-from clumpd_kernels.cpu.sweep import Wanted, successive, sweep
+from clumpd_kernels.cpu.sweep import Wanted, both_ways, successive, sweep
 
 
 def contenders(
@@ -31,12 +31,10 @@ def contenders(
             squared = np.maximum(squared, np.maximum(floor.take(i), floor.take(j)))
         return squared if weight is None else squared / (weight.take(i) + weight.take(j))
 
-    def both_ways(i: Array, j: Array, lower: Array) -> tuple[Array, ...]:
+    def digest(i: Array, j: Array, lower: Array) -> tuple[Array, ...]:
         low = cost(lower, i, j)
         high = low if leaves.exact else cost(leaves.upper_bounds(lower, i, j), i, j)
-        forth, back = (np.flatnonzero(low <= reach.take(end)) for end in (i, j))
-        columns = (i, j), (j, i), (low, low), (high, high)
-        return tuple(np.concatenate([x.take(forth), y.take(back)]) for x, y in columns)
+        return both_ways(reach, i, j, low, high)
 
     def tighten(i: Array, high: Array) -> None:
         np.minimum.at(bound, slot.take(i), high)
@@ -49,7 +47,7 @@ def contenders(
     i, j = successive(wanted.group)
     tighten(np.concatenate([i, j]), np.tile(cost(tree.squared(i, j), i, j), 2))
 
-    for i, j, low, high in sweep(leaves, wanted, both_ways):
+    for i, j, low, high in sweep(leaves, wanted, digest):
         tighten(i, high)
         keep = np.flatnonzero(low <= reach.take(i))
         i, j = i.take(keep), j.take(keep)

@@ -72,8 +72,6 @@ def _survey(leaves: Leaves, limit: float, quota: Quota, root: Array) -> tuple[Ar
     count, wanted = TreeHeadcount(quota, tree, limit), Wanted.among(tree, root, limit)
     core, waiting, room = count.enough(), [], _MOST_PAIRS_PER_POINT * len(root)
     links = _Links(leaves, wanted, root, core)
-    links.try_successive()
-    wanted.glance = links.try_pairs
     for i, j in _neighbours(leaves, wanted):
         count.add(i, j)
         core[:] = count.enough()
@@ -127,8 +125,6 @@ def _cores(leaves: Leaves, limit: float, quota: Quota) -> Array:
 def _link(leaves: Leaves, limit: float, core: Array, root: Array) -> None:
     wanted = Wanted.among(leaves.tree, np.where(core, root, ABSENT), limit)
     links = _Links(leaves, wanted, root, core)
-    links.try_successive()
-    wanted.glance = links.try_pairs
     for i, j in _neighbours(leaves, wanted):
         links.join(i, j)
 
@@ -139,15 +135,14 @@ class _Links:
 
     def __init__(self, leaves: Leaves, wanted: Wanted, root: Array, core: Array) -> None:
         self._tree, self._wanted, self._root, self._core = leaves.tree, wanted, root, core
+        self._try_pairs(*successive(np.where(core, root, ABSENT)))
+        wanted.glance = self._try_pairs
 
     def join(self, i: Array, j: Array) -> None:
         unite(self._root, i, j)
         np.copyto(self._wanted.group, self._root, where=self._core)
 
-    def try_successive(self) -> None:
-        self.try_pairs(*successive(np.where(self._core, self._root, ABSENT)))
-
-    def try_pairs(self, i: Array, j: Array) -> bool:
+    def _try_pairs(self, i: Array, j: Array) -> bool:
         near = self._core.take(i) & self._core.take(j) & (self._root.take(i) != self._root.take(j))
         near[near] = self._tree.squared(i[near], j[near]) <= self._wanted.reach
         if any_near := bool(near.any()):

@@ -4,21 +4,18 @@ import numpy as np
 
 from clumpd_kernels.backend import Array, Quota
 from clumpd_kernels.cpu.tree import Tree
-
-_LIMB = 31
+from clumpd_kernels.limbs import LIMB_BITS, joined_up_to, limbs
 
 
 class Headcount:
-    """Starts from each position's own weight. Large weights are held as two limbs, low one first,
-    so that no sum overflows."""
+    """Starts from each position's own weight. Large weights are held as limbs."""
 
     def __init__(self, quota: Quota, present: Array) -> None:
         self._need, self._plain = quota.need, quota.weights is None
         weights = np.multiply(
             present, 1 if quota.weights is None else quota.weights, dtype=np.int64
         )
-        parts = [weights & 2**_LIMB - 1, weights >> _LIMB] if quota.need >> _LIMB else [weights]
-        self._weights = np.stack(parts)
+        self._weights = np.stack(limbs(weights) if quota.need >> LIMB_BITS else [weights])
         self._sums = self._weights.copy()
 
     def add(self, i: Array, j: Array) -> None:
@@ -32,10 +29,7 @@ class Headcount:
         return self._holds_quota(self._sums)
 
     def _holds_quota(self, sums: Array) -> Array:
-        total = sums[0]
-        if len(sums) > 1:
-            high = np.minimum(sums[1], (self._need >> _LIMB) + 1) << _LIMB
-            total = np.minimum(total, self._need) + high
+        total = joined_up_to(self._need, *sums) if len(sums) > 1 else sums[0]
         holds: Array = total >= self._need
         return holds
 

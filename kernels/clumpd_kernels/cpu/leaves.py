@@ -63,7 +63,7 @@ class SmallLeaves:
         return block.transpose(2, 0, 1)
 
     def sides(self, values: Array, a: Array, b: Array) -> tuple[Array, Array]:
-        by_leaf = values.reshape(self.tree.n_leaves, self.tree.leaf_size, *values.shape[1:])
+        by_leaf = self.tree.by_leaf(values)
         left, right = (np.ascontiguousarray(by_leaf.take(side, axis=0).T) for side in (a, b))
         return left[..., :, None, :], right[..., None, :, :]
 
@@ -87,7 +87,7 @@ class LargeLeaves:
         self.tree = Tree(points, most_per_leaf, norm)
 
     def lower_bounds(self, a: Array, b: Array) -> Array:
-        by_leaf, norm = self._by_leaf(self.tree.points), self.tree.norm
+        by_leaf, norm = self.tree.by_leaf(self.tree.points), self.tree.norm
         pairs = zip(a.tolist(), b.tolist(), strict=True)
         return np.stack([squared_tile(by_leaf[p], by_leaf[q], norm) for p, q in pairs])
 
@@ -95,7 +95,7 @@ class LargeLeaves:
         return block
 
     def sides(self, values: Array, a: Array, b: Array) -> tuple[Array, Array]:
-        by_leaf = self._by_leaf(values)
+        by_leaf = self.tree.by_leaf(values)
         return by_leaf.take(a, axis=0)[:, :, None], by_leaf.take(b, axis=0)[:, None, :]
 
     def ends(self, cells: Array, a: Array, b: Array) -> tuple[Array, Array]:
@@ -105,9 +105,6 @@ class LargeLeaves:
 
     def upper_bounds(self, lower: Array, i: Array, j: Array) -> Array:
         return lower
-
-    def _by_leaf(self, values: Array) -> Array:
-        return values.reshape(self.tree.n_leaves, self.tree.leaf_size, *values.shape[1:])
 
 
 class ScreenedLeaves(LargeLeaves):
@@ -128,7 +125,7 @@ class ScreenedLeaves(LargeLeaves):
         if np.count_nonzero(blurred) > len(i) / 8:
             self.dtype = np.float64
             rows, margin = pack(tree.points, frame, np.float64)
-        self._left = self._by_leaf(rows)
+        self._left = self.tree.by_leaf(rows)
         self._right = np.ascontiguousarray(opposite(self._left).swapaxes(1, 2))
         self._margin = margin.astype(np.float64) / self.unit
 

@@ -7,7 +7,7 @@ import numpy as np
 from clumpd_kernels.backend import Array, Nearby
 from clumpd_kernels.cpu.leaves import Leaves
 from clumpd_kernels.cpu.sorting import sorted_with_order
-from clumpd_kernels.cpu.sweep import Wanted, sweep
+from clumpd_kernels.cpu.sweep import Wanted, both_ways, sweep
 from clumpd_kernels.cpu.threads import map_blocks, rows_per_block
 
 _BATCH_CELLS = 2**21
@@ -26,14 +26,11 @@ def _search(leaves: Leaves, queries: Array, k: int) -> tuple[Array, Array]:
     """The k positions of each query in turn, and their squared distances."""
     tree, reach = leaves.tree, _first_reach(leaves, queries, k)
 
-    def both_ways(i: Array, j: Array, lower: Array) -> tuple[Array, ...]:
-        squared = lower if leaves.exact else tree.squared(i, j)
-        forth, back = (np.flatnonzero(squared <= reach.take(end)) for end in (i, j))
-        columns = (i, j), (j, i), (squared, squared)
-        return tuple(np.concatenate([x.take(forth), y.take(back)]) for x, y in columns)
+    def digest(i: Array, j: Array, lower: Array) -> tuple[Array, ...]:
+        return both_ways(reach, i, j, lower if leaves.exact else tree.squared(i, j))
 
     batches, n_new = [], 0
-    for batch in sweep(leaves, Wanted.among(tree, np.arange(len(reach)), reach), both_ways):
+    for batch in sweep(leaves, Wanted.among(tree, np.arange(len(reach)), reach), digest):
         batches.append(batch)
         if (n_new := n_new + len(batch[0])) > len(queries) * k:
             batches, n_new = [_least(k, batches, reach)], 0

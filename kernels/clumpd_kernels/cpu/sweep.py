@@ -61,6 +61,13 @@ def sweep(leaves: Leaves, wanted: Wanted, digest: Digest) -> Iterator[list[Array
                 snapshot.refresh()
 
 
+def both_ways(reach: Array, i: Array, j: Array, cost: Array, *more: Array) -> tuple[Array, ...]:
+    """The same columns, with a pair once for each end that reaches the other, that end first."""
+    forth, back = (np.flatnonzero(cost <= reach.take(end)) for end in (i, j))
+    columns = (i, j), (j, i), *((column, column) for column in (cost, *more))
+    return tuple(np.concatenate([x.take(forth), y.take(back)]) for x, y in columns)
+
+
 def successive(group: Array) -> tuple[Array, Array]:
     """Each position and the next one present, where their groups differ."""
     present = np.flatnonzero(group != ABSENT)

@@ -34,9 +34,13 @@ class Tree:
         self._low = self.by_node(np.minimum, self.points)
         self._high = self.by_node(np.maximum, self.points)
 
+    def by_leaf(self, values: Array) -> Array:
+        """Values by position, with the leaves on a new first axis."""
+        return values.reshape(self.n_leaves, self.leaf_size, *values.shape[1:])
+
     def by_node(self, reduce: np.ufunc, values: Array) -> list[Array]:
         """Values by position, reduced over each node: one array a level, from the root down."""
-        by_leaf = values.reshape(self.n_leaves, self.leaf_size, *values.shape[1:])
+        by_leaf = self.by_leaf(values)
         if self.leaf_size > 32:
             level = reduce.reduce(by_leaf, axis=1)
         else:  # NumPy is slow along a short axis.

@@ -1,4 +1,5 @@
 // Nearest centre in few columns, by float32 products.
+#include "narrow.cuh"
 #include "nearest.cuh"
 
 // Comparisons run at half the rate of products, so the loop ranks only each group's best score, and
@@ -11,14 +12,10 @@ struct Precision {
 };
 
 template <int Dim>
-struct alignas(Dim % 2    ? 4
-               : Dim == 2 ? 8
-                          : 16) Cells {
-  float at[Dim];
-
+struct Cells : Point<float, Dim> {
   __device__ float score(const Cells& centre, float bias) const {
 #pragma unroll
-    for (int d = 0; d < Dim; ++d) bias = fmaf(at[d], centre.at[d], bias);
+    for (int d = 0; d < Dim; ++d) bias = fmaf(this->at[d], centre.at[d], bias);
     return bias;
   }
 };

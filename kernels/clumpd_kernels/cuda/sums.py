@@ -5,10 +5,9 @@ from functools import partial
 import numpy as np
 
 from clumpd_kernels.backend import Array, Magnitudes, Tally
-from clumpd_kernels.cuda.launch import BLOCK, Gpu, count_of, real
+from clumpd_kernels.cuda.launch import BLOCK, Gpu, count_of, narrow_width, real
 from clumpd_kernels.digits import Digits
 
-_FEW_COLUMNS = 8
 _MOST_COPIES = 32
 _CELLS_WORTH_COPYING = 2**17
 
@@ -41,7 +40,7 @@ class ClusterSums:
         self._n_moved, self._report = xp.zeros(1, np.int32), xp.empty(n_clusters + 1)
         self._points = points, n, width, self._report if weights is None else weights
         self._real = real(points)
-        self._kernel = "add_rows" if width <= _FEW_COLUMNS else "move_rows"
+        self._kernel = "add_rows" if narrow_width(width) else "move_rows"
         self._sums = gpu.struct(
             *(xp.zeros(copies * cells, np.uint64), self._sizes, digits.scale, 2.0**digits.bits),
             *(copies, digits.length, n_clusters, n_columns),

@@ -14,15 +14,6 @@ def distinct_rows(points: Array, backend: Backend) -> tuple[Array, Array]:
     return rows[order], place[sets]
 
 
-def summed(values: Array | int, sets: Array, n_sets: int, backend: Backend) -> Array:
-    """Of int64 values that are not negative, by set."""
-    sums: Array = backend.xp.zeros(n_sets, np.uint64)
-    backend.xp.add.at(
-        sums, sets, np.uint64(values) if isinstance(values, int) else values.view(np.uint64)
-    )
-    return sums.view(np.int64)
-
-
 def _by_coordinates(points: Array, rows: Array, backend: Backend) -> Array:
     """The lexicographic order of some rows. Columns are read only until no two tie."""
     xp = backend.xp

@@ -3,8 +3,9 @@
 import numpy as np
 
 from clumpd.algorithms.density.core_distances import CoreDistances
-from clumpd.algorithms.density.distinct import distinct_rows, summed
+from clumpd.algorithms.density.distinct import distinct_rows
 from clumpd.algorithms.density.quota import total_weight, weights_of_sets
+from clumpd.algorithms.sums import summed
 from clumpd.tables.points import Points
 from clumpd_kernels import Array, Backend, Quota
 
@@ -42,10 +43,9 @@ def knee(curve: Array) -> float:
 
     Its very top is left out, or one outlier would flatten all the rest.
     """
-    if np.count_nonzero(curve == 0) >= _FLAT_SHARE * len(curve):
+    if (n_zeros := int(np.count_nonzero(curve == 0))) >= _FLAT_SHARE * len(curve):
         return 0.0
-    curve = curve[: max(np.count_nonzero(curve == 0) + 1, len(curve) * _KEPT_PERCENT // 100)]
-    curve = curve[curve > 0]
+    curve = curve[n_zeros : max(n_zeros + 1, len(curve) * _KEPT_PERCENT // 100)]
     sag = np.linspace(curve[0], curve[-1], len(curve)) - curve
     return float(curve[::-1][sag[::-1].argmax()])
 

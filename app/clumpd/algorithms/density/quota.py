@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from clumpd.algorithms.density.distinct import summed
+from clumpd.algorithms.sums import summed
 from clumpd.errors import InvalidInput, counted
 from clumpd.tables.points import Points
 from clumpd_kernels import Array, Backend, Quota
+from clumpd_kernels.limbs import LIMB_BITS, joined_up_to, limbs
 
 _BITS = 61
-_HALF = 31
 
 
 def quota_of(min_samples: int, weights: Array | None, backend: Backend) -> Quota:
@@ -32,28 +32,24 @@ def quota_of(min_samples: int, weights: Array | None, backend: Backend) -> Quota
 
 def coarse(quota: Quota) -> Quota:
     """A quota below 2^31 that is met only where this one is."""
-    if quota.weights is None or not quota.need >> _HALF:
+    if quota.weights is None or not quota.need >> LIMB_BITS:
         return quota
-    return Quota((quota.need >> _HALF) + 1, quota.weights >> _HALF)
+    return Quota((quota.need >> LIMB_BITS) + 1, quota.weights >> LIMB_BITS)
 
 
 def total_weight(quota: Quota, n_rows: int) -> int:
     if quota.weights is None:
         return n_rows
-    high, low = _halves(quota.weights)
-    return (int(high.sum()) << _HALF) + int(low.sum())
+    low, high = limbs(quota.weights)
+    return (int(high.sum()) << LIMB_BITS) + int(low.sum())
 
 
 def weights_of_sets(quota: Quota, sets: Array, n_sets: int, backend: Backend) -> Array:
     """Each row's weight goes to its set, up to the need."""
-    xp, (need, weights) = backend.xp, quota
-    if weights is None:
-        totals = summed(1, sets, n_sets, backend)
-    else:
-        high, low = (summed(half, sets, n_sets, backend) for half in _halves(weights))
-        totals = (xp.minimum(high, (need >> _HALF) + 1) * 2**_HALF) + low
-    capped: Array = xp.minimum(totals, need)
-    return capped
+    if quota.weights is None:
+        return summed(1, sets, n_sets, backend).clip(None, quota.need)
+    sums = (summed(limb, sets, n_sets, backend) for limb in limbs(quota.weights))
+    return joined_up_to(quota.need, *sums)
 
 
 def require_quota(quota: Quota, points: Points, setting: str) -> None:
@@ -63,8 +59,3 @@ def require_quota(quota: Quota, points: Points, setting: str) -> None:
         if points.given_weights is not None:
             has = f"{float(points.given_weights.sum()):.10g} in weight"
         raise InvalidInput("too_few_rows", f"{setting}, but the table has only {has}.")
-
-
-def _halves(weights: Array) -> tuple[Array, Array]:
-    """Whose sums cannot overflow."""
-    return weights >> _HALF, weights & 2**_HALF - 1

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from clumpd.algorithms.density.core_distances import CoreDistances
-from clumpd.algorithms.density.distinct import distinct_rows, summed
+from clumpd.algorithms.density.distinct import distinct_rows
 from clumpd.algorithms.hierarchy.dendrogram import linkage_matrix
 from clumpd.algorithms.hierarchy.spanning import spanning_tree
+from clumpd.algorithms.sums import summed
 from clumpd_kernels import Array, Backend, Edges, Norm
 
 

@@ -11,6 +11,7 @@ from clumpd.algorithms.hierarchy.duplicates import without_duplicates
 from clumpd.algorithms.hierarchy.tree import tree
 from clumpd.algorithms.kmeans.partition import Partition, greatest
 from clumpd.algorithms.kmeans.sampling import drawn, sample, whole
+from clumpd.algorithms.sums import summed
 from clumpd.results.summary import numbered
 from clumpd.tables.points import Points
 from clumpd_kernels import Array, Backend
@@ -46,9 +47,8 @@ def kmeans_plus_plus(
             candidates = candidates[without_duplicates(points.values[candidates], backend)[0]]
         trial.move_to(points.as_centres(candidates))
         saved = whole(xp.maximum(errors - trial.errors, 0) * weights, backend)
-        gains = xp.zeros(len(candidates), np.uint64)
-        xp.add.at(gains, trial.labels, saved.view(np.uint64))
-        rows: Array = candidates[xp.asarray(greatest(backend.to_host(gains).view(np.int64), count))]
+        gains = backend.to_host(summed(saved, trial.labels, len(candidates), backend))
+        rows: Array = candidates[xp.asarray(greatest(gains, count))]
         return rows
 
     return _grown(trial, drawn(whole(weights, backend), random.random(1), backend), k, preferred)
